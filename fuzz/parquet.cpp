@@ -61,7 +61,6 @@ ReadOptions choose_options(Input& input, const Schema& schema) {
   ReadOptions options{.threads = 1, .allocator = input.allocator()};
   options.strings = input.one_of({StringLayout::offsets, StringLayout::view, StringLayout::dictionary});
   options.prune = !input.flag();
-  options.verify_checksums = input.flag();
   options.batch_rows = input.one_of<std::size_t>({most_rows, 1, 7, 64});
   options.rows = {input.one_of<std::uint64_t>({0, 0, 1, 13, 40}), most_rows};
   options.limit = input.one_of<std::optional<std::uint64_t>>({{}, {}, 0, 9});

@@ -16,6 +16,7 @@ target_include_directories(inlay PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_link_libraries(inlay PRIVATE ${libraries})
 # The pool's idle threads run the library's code, so it is never unloaded.
 target_link_options(inlay PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-z,nodelete)
+target_link_options(inlay PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Snappy's builds differ: a host such as conda's Python loads a libsnappy.so.1 that takes half as long again to
 # decompress, and Debian's static one is as much slower to compress. So the decompressor alone is linked in.
 if(BUILD_SHARED_LIBS AND TARGET Snappy::snappy-static)

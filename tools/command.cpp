@@ -1,6 +1,6 @@
 #include "command.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <inlay/error.h>
 
 #include <algorithm>

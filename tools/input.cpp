@@ -1,6 +1,6 @@
 #include "input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <inlay/parquet_schema.h>
 #include <strings.h>
 #include <sys/stat.h>

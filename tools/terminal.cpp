@@ -1,6 +1,6 @@
 #include "terminal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <inlay/file_system.h>
 #include <poll.h>
 #include <sys/ioctl.h>

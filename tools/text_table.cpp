@@ -1,6 +1,6 @@
 #include "text_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <inlay/array_builder.h>
 #include <inlay/text_writer.h>
 #include <unistd.h>

@@ -122,6 +122,8 @@ class INLAY_API DataType {
   bool is_integer() const noexcept { return is_between(TypeId::int8, TypeId::uint64); }
   bool is_floating() const noexcept { return is_between(TypeId::float16, TypeId::float64); }
   bool is_decimal() const noexcept { return is_between(TypeId::decimal32, TypeId::decimal256); }
+  /// An integer, a float or a decimal.
+  bool is_number() const noexcept { return is_between(TypeId::int8, TypeId::decimal256); }
   /// A date, time, timestamp or duration: stored as a signed integer.
   bool is_temporal() const noexcept { return is_between(TypeId::date32, TypeId::duration); }
   /// Text or binary in any layout.

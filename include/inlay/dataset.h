@@ -41,7 +41,8 @@ struct DatasetOptions {
   std::vector<std::string> ignore_prefixes{".", "_"};
   /// Tried before the built-in formats.
   std::vector<FileFormatPtr> formats{};
-  /// For CSV and JSON. Its `schema`, its `may_restart` and the members that also follow here are not used.
+  /// For CSV and JSON. Its `schema` and `may_restart` are not used, and the members below win over its own, except that
+  /// the lower of the two `max_record_bytes` applies.
   TextReadOptions text{};
   bool verify_checksums = true;
 

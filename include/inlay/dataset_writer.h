@@ -43,6 +43,8 @@ struct DatasetWriteOptions {
   WriteOptions parquet{};
   /// The exact Parquet schema to write, in place of the one that the batches' schema gives.
   std::optional<MessageType> message_type{};
+  /// For Arrow, as in IpcWriteOptions.
+  bool keep_unused_entries = false;
   /// As in TextWriteOptions.
   bool header = true;
   std::size_t max_width = 0;

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <inlay/export.h>
+
+#include <string_view>
+
 namespace inlay {
 
 /// How a page stores values or levels, numbered as in the Parquet format.
@@ -14,5 +18,11 @@ enum class Encoding {
   rle_dictionary = 8,
   byte_stream_split = 9,
 };
+
+/// The format's own name, such as "RLE_DICTIONARY", or "UNKNOWN".
+INLAY_API std::string_view to_string(Encoding encoding) noexcept;
+
+/// Numbered as in the Parquet format.
+enum class PageKind { data = 0, index = 1, dictionary = 2, data_v2 = 3 };
 
 }  // namespace inlay

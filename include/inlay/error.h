@@ -30,7 +30,7 @@ struct Place {
   std::string column{};                     ///< A dotted path.
 };
 
-/// The one exception that inlay throws. `what()` reads `users.csv:3: column id: "x7" is not an int64`.
+/// What inlay throws, besides std::bad_alloc. `what()` reads `users.csv:3: column id: "x7" is not an int64`.
 class INLAY_API Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, std::string message, Place place = {});

@@ -122,39 +122,41 @@ INLAY_API Expression operator&&(const Expression& left, const Expression& right)
 INLAY_API Expression operator||(const Expression& left, const Expression& right);
 INLAY_API Expression operator!(const Expression& condition);
 
+namespace detail {
 template <class Left, class Right>
 concept FilterOperands = requires(const Left& left, const Right& right) {
   requires std::same_as<Left, ColumnRef> || std::same_as<Right, ColumnRef>;
   Expression::compare(left, Comparison::equal, right);
 };
+}  // namespace detail
 
 template <class Left, class Right>
-  requires FilterOperands<Left, Right>
+  requires detail::FilterOperands<Left, Right>
 Expression operator==(const Left& left, const Right& right) {
   return Expression::compare(left, Comparison::equal, right);
 }
 template <class Left, class Right>
-  requires FilterOperands<Left, Right>
+  requires detail::FilterOperands<Left, Right>
 Expression operator!=(const Left& left, const Right& right) {
   return Expression::compare(left, Comparison::not_equal, right);
 }
 template <class Left, class Right>
-  requires FilterOperands<Left, Right>
+  requires detail::FilterOperands<Left, Right>
 Expression operator<(const Left& left, const Right& right) {
   return Expression::compare(left, Comparison::less, right);
 }
 template <class Left, class Right>
-  requires FilterOperands<Left, Right>
+  requires detail::FilterOperands<Left, Right>
 Expression operator<=(const Left& left, const Right& right) {
   return Expression::compare(left, Comparison::less_equal, right);
 }
 template <class Left, class Right>
-  requires FilterOperands<Left, Right>
+  requires detail::FilterOperands<Left, Right>
 Expression operator>(const Left& left, const Right& right) {
   return Expression::compare(left, Comparison::greater, right);
 }
 template <class Left, class Right>
-  requires FilterOperands<Left, Right>
+  requires detail::FilterOperands<Left, Right>
 Expression operator>=(const Left& left, const Right& right) {
   return Expression::compare(left, Comparison::greater_equal, right);
 }

@@ -66,8 +66,6 @@ class INLAY_API OutputStream {
   virtual void write(Bytes bytes) = 0;
   /// As `write` for each piece in turn, in fewer system calls.
   virtual void write_pieces(std::span<const Bytes> pieces);
-  /// Copies part of a file. Between local files the kernel does it, sharing blocks where it can.
-  virtual void write_from(const RandomAccessFile& file, ByteRange range);
   /// Makes what was written survive a power cut, where the destination can.
   virtual void sync() {}
   /// Gives up the file descriptor until the next call. Recoverable output keeps it, because it holds the lock.

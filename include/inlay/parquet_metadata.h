@@ -21,12 +21,6 @@ class ParquetFile;
 /// The order that a column's bounds are in.
 enum class ColumnOrder { unknown, type_defined, ieee_754_total, int96_timestamp };
 
-/// Numbered as in the Parquet format.
-enum class PageKind { data = 0, index = 1, dictionary = 2, data_v2 = 3 };
-
-/// The format's own name, such as "RLE_DICTIONARY", or "UNKNOWN".
-INLAY_API std::string_view to_string(Encoding encoding) noexcept;
-
 /// What a writer recorded about a column chunk or a page. Anything may be missing.
 struct Statistics {
   /// In the PLAIN encoding, without a length. `ParquetMetadata::decode_bound` gives their values.
@@ -109,14 +103,14 @@ struct PageIndex {
 /// A column chunk's bloom filter.
 class INLAY_API BloomFilter {
  public:
-  /// `bits` is a positive multiple of 32 bytes.
-  explicit BloomFilter(Buffer bits) noexcept : bits_(std::move(bits)) {}
-
   std::size_t byte_size() const noexcept { return bits_.size(); }
   /// False only if the chunk lacks the value, which is given in the PLAIN encoding, without a length.
   bool may_contain(Bytes value) const noexcept;
 
  private:
+  friend class parquet::ParquetFile;
+  explicit BloomFilter(Buffer bits) noexcept : bits_(std::move(bits)) {}
+
   Buffer bits_;
 };
 

@@ -47,17 +47,14 @@ struct ReadOptions {
 
   /// Whether statistics, bloom filters, dictionaries and the page index may rule rows out. The result is the same.
   bool prune = true;
-  /// Checks page CRCs, and inlay's own checksums of the footer and the page headers, where the file has them.
-  bool verify_checksums = true;
 
-  FileSystemPtr file_system{};
   int threads = 0;
-  AllocatorPtr allocator{};
-  Limits limits{};
+  AllocatorPtr allocator{};  ///< For this scan, in place of the one that the file was opened with.
 };
 
-/// How to open a Parquet file. The members mean what they do in ReadOptions, and apply to the footer and indexes.
+/// How to open a Parquet file. They hold for every scan of it.
 struct OpenOptions {
+  /// Checks page CRCs, and inlay's own checksums of the footer and the page headers, where the file has them.
   bool verify_checksums = true;
   FileSystemPtr file_system{};
   AllocatorPtr allocator{};
@@ -90,6 +87,6 @@ class INLAY_API ParquetReader {
 };
 
 /// Opens a file and reads it into memory.
-INLAY_API Table read_parquet(const std::string& path, const ReadOptions& options = {});
+INLAY_API Table read_parquet(const std::string& path, const ReadOptions& options = {}, const OpenOptions& opening = {});
 
 }  // namespace inlay

@@ -18,7 +18,8 @@ namespace detail {
 
 /// The columns that a struct with these members reads. Throws ErrorKind::invalid_input if it cannot read them.
 INLAY_API std::vector<std::string> columns_to_read(const Schema& members, const Schema& columns);
-INLAY_API BatchStream scan_members(const Schema& members, const std::string& path, const ReadOptions& options);
+INLAY_API BatchStream scan_members(const Schema& members, const std::string& path, const ReadOptions& options,
+                                   const OpenOptions& opening);
 INLAY_API BatchStream scan_members(const Schema& members, const ParquetReader& file, ReadOptions options);
 INLAY_API BatchStream scan_members(const Schema& members, const Dataset& dataset, ScanOptions options);
 
@@ -113,8 +114,9 @@ class RecordReader {
 
 /// Reads only the struct's columns, so `options.columns` must be empty. The filter may name any column.
 template <class T>
-RecordReader<T> read_records(const std::string& path, const ReadOptions& options = {}) {
-  return RecordReader<T>(detail::scan_members(schema_of<T>(), path, options), path);
+RecordReader<T> read_records(const std::string& path, const ReadOptions& options = {},
+                             const OpenOptions& opening = {}) {
+  return RecordReader<T>(detail::scan_members(schema_of<T>(), path, options, opening), path);
 }
 template <class T>
 RecordReader<T> read_records(const ParquetReader& file, const ReadOptions& options = {}) {
@@ -150,6 +152,7 @@ class INLAY_API RowReader {
   std::size_t row_ = 0;
 };
 
-INLAY_API RowReader read_rows(const std::string& path, const ReadOptions& options = {});
+INLAY_API RowReader read_rows(const std::string& path, const ReadOptions& options = {},
+                              const OpenOptions& opening = {});
 
 }  // namespace inlay

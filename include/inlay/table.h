@@ -12,31 +12,32 @@
 
 namespace inlay {
 
-/// Steps through the rows of a sequence of batches, none of them empty.
-class RowCursor {
- public:
-  using value_type = Row;
-  using difference_type = std::ptrdiff_t;
-
-  RowCursor() = default;
-  explicit RowCursor(const RecordBatch* batch) noexcept : batch_(batch) {}
-
-  Row operator*() const noexcept { return {*batch_, row_}; }
-  RowCursor& operator++() noexcept {
-    if (++row_ == batch_->num_rows()) *this = RowCursor(batch_ + 1);
-    return *this;
-  }
-  void operator++(int) noexcept { ++*this; }
-  bool operator==(const RowCursor&) const = default;
-
- private:
-  const RecordBatch* batch_ = nullptr;
-  std::size_t row_ = 0;
-};
-
 /// Rows in memory, as a sequence of batches. Immutable, and cheap to copy. `for (inlay::Row row : table)` visits them.
 class INLAY_API Table {
  public:
+  class Iterator {
+   public:
+    using value_type = Row;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+
+    Row operator*() const noexcept { return {*batch_, row_}; }
+    Iterator& operator++() noexcept {
+      if (++row_ == batch_->num_rows()) *this = Iterator(batch_ + 1);
+      return *this;
+    }
+    void operator++(int) noexcept { ++*this; }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    friend class Table;
+    explicit Iterator(const RecordBatch* batch) noexcept : batch_(batch) {}
+
+    const RecordBatch* batch_ = nullptr;
+    std::size_t row_ = 0;
+  };
+
   Table();
   /// Takes the batches over without copying their data. Throws ErrorKind::invalid_input if one has another schema.
   Table(Schema schema, std::vector<RecordBatch> batches);
@@ -54,8 +55,8 @@ class INLAY_API Table {
 
   /// Throws ErrorKind::misuse if there is no such row.
   Row row(std::size_t index) const;
-  RowCursor begin() const noexcept { return RowCursor(batches().data()); }
-  RowCursor end() const noexcept { return RowCursor(batches().data() + batches().size()); }
+  Iterator begin() const noexcept { return Iterator(batches().data()); }
+  Iterator end() const noexcept { return Iterator(batches().data() + batches().size()); }
 
   Table slice(std::size_t first, std::size_t count) const;
   /// All rows in one batch, copied if they are in several.

@@ -20,9 +20,6 @@ enum class TextStyle {
   spreadsheet,  ///< CSV with a byte-order mark, and an apostrophe before any text that could run as a formula.
 };
 
-/// Takes an enumerator's name in any letter case. The error lists the choices.
-INLAY_API TextStyle parse_text_style(std::string_view name);
-
 struct TextWriteOptions {
   TextStyle style = TextStyle::csv;
   bool header = true;  ///< Whether column names come first. JSON always has them.

@@ -58,6 +58,8 @@ struct WriteOptions {
   Encodings encodings = Encodings::portable;
   bool dictionary = true;                               ///< Whether dictionary encoding is weighed at all.
   std::size_t dictionary_bytes = std::size_t{4} << 20;  ///< A dictionary stops growing at about this size.
+  /// Also stores the entries of a dictionary array that no row uses, such as the values that a filter took out.
+  bool keep_unused_entries = false;
 
   // A row group or a page ends at whichever limit comes first, and always between rows.
   std::size_t row_group_rows = std::size_t{1} << 20;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <inlay/error.h>
 
 #include <string>
@@ -25,6 +25,16 @@ decltype(auto) at_place(MakePlace&& place, Action&& action) {
   } catch (const Error& error) {
     throw error.within(place());
   }
+}
+
+template <class Action>
+decltype(auto) in_file(std::string_view name, Action&& action) {
+  return at_place([&] { return Place{.file = std::string(name)}; }, action);
+}
+
+template <class Action>
+decltype(auto) in_column(std::string_view path, Action&& action) {
+  return at_place([&] { return Place{.column = std::string(path)}; }, action);
 }
 
 /// `text` for a message: printable, in double quotes, and cut short if it is long.

@@ -12,8 +12,8 @@ constexpr std::string_view uri_scheme(std::string_view path) noexcept {
   const std::size_t end = path.find("://");
   if (end == std::string_view::npos) return {};
   for (std::size_t i = 0; i < end; ++i) {
-    const char c = to_lower(path[i]);
-    if ((c < 'a' || c > 'z') && (i == 0 || (!is_digit(c) && c != '+' && c != '-' && c != '.'))) return {};
+    const char c = path[i];
+    if (!is_letter(c) && (i == 0 || (!is_digit(c) && c != '+' && c != '-' && c != '.'))) return {};
   }
   return path.substr(0, end);
 }

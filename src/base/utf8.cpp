@@ -34,6 +34,14 @@ char32_t code_point(std::string_view character) noexcept {
   return code;
 }
 
+char* put_utf8(char* out, char32_t code) noexcept {
+  constexpr char32_t lead_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
+  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  *out++ = static_cast<char>(lead_bits[continuations] | code >> (6 * continuations));
+  for (int i = continuations - 1; i >= 0; --i) *out++ = static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
+  return out;
+}
+
 std::size_t valid_utf8_size(std::string_view text) noexcept {
   std::size_t valid = 0;
   while (const std::size_t size = utf8_character_size(text.substr(valid))) valid += size;

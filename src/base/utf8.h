@@ -16,6 +16,9 @@ std::size_t utf8_character_size(std::string_view text) noexcept;
 /// The code point of one valid character.
 char32_t code_point(std::string_view character) noexcept;
 
+/// Writes the one to four bytes of a code point, and returns their end.
+char* put_utf8(char* out, char32_t code) noexcept;
+
 /// The length of the longest valid prefix.
 std::size_t valid_utf8_size(std::string_view text) noexcept;
 

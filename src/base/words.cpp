@@ -29,12 +29,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string to_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = to_lower(c);
-  return lower;
-}
-
 std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates) {
   constexpr std::size_t longest_compared = 100;  // The distance takes quadratic time.
   if (word.size() > longest_compared) return {};

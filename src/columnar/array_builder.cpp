@@ -147,7 +147,7 @@ void ArrayBuilder::end_any_row() {
 
 std::size_t ArrayBuilder::index_of(std::string_view name) {
   if (!child_index_) child_index_.emplace(std::vector<Field>(type().fields().begin(), type().fields().end()));
-  return at_place([&] { return Place{.column = path_}; }, [&] { return child_index_->index_of(name); });
+  return in_column(path_, [&] { return child_index_->index_of(name); });
 }
 
 void ArrayBuilder::match_members(std::span<const std::string_view> names) {

@@ -125,7 +125,7 @@ void ArrayBuilder::append_text(std::string_view text) {
     append(ticks);
     return;
   }
-  at_place([&] { return Place{.column = path_}; }, [&] { parser.append(*this, text); });
+  in_column(path_, [&] { parser.append(*this, text); });
 }
 
 }  // namespace inlay

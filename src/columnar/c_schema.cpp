@@ -173,8 +173,8 @@ DataType read_type(const ArrowSchema& in, const Limits& limits, int depth) {
 
 Field read_field(const ArrowSchema& in, const Limits& limits, int depth) {
   const char* name = in.name != nullptr ? in.name : "";
-  return {name, at_place([&] { return Place{.column = name}; }, [&] { return read_type(in, limits, depth); }),
-          (in.flags & ARROW_FLAG_NULLABLE) != 0, decode_metadata(in.metadata)};
+  return {name, in_column(name, [&] { return read_type(in, limits, depth); }), (in.flags & ARROW_FLAG_NULLABLE) != 0,
+          decode_metadata(in.metadata)};
 }
 
 }  // namespace

@@ -56,12 +56,9 @@ class Concatenation {
   }
 
   ByteVector join_values() const {
-    const std::size_t width = out_.type.byte_width();
     ByteVector joined(allocator_);
-    joined.reserve(out_.length * width);
-    for (const Array& array : arrays_) {
-      joined.append(array.parts().buffers[0].bytes().subspan(array.parts().offset * width, array.length() * width));
-    }
+    joined.reserve(out_.length * out_.type.byte_width());
+    for (const Array& array : arrays_) joined.append(value_bytes(array));
     return joined;
   }
 

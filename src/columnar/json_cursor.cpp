@@ -4,11 +4,11 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
 #include <new>
 #include <string>
 
 #include "base/fail.h"
+#include "base/utf8.h"
 #include "base/words.h"
 
 namespace inlay {
@@ -17,9 +17,8 @@ namespace {
 /// Takes `\uXXXX` off the front of `rest`.
 std::optional<char32_t> take_utf16_escape(std::string_view& rest) noexcept {
   if (rest.size() < 6 || !rest.starts_with("\\u")) return {};
-  std::uint16_t unit = 0;
-  if (std::from_chars(rest.data() + 2, rest.data() + 6, unit, 16).ptr != rest.data() + 6) return {};
-  rest.remove_prefix(6);
+  const auto unit = to_integer<std::uint16_t>(rest.substr(2, 4), 16);
+  if (unit) rest.remove_prefix(6);
   return unit;
 }
 
@@ -33,14 +32,6 @@ char32_t take_escaped_code_point(std::string_view& rest) {
     fail(ErrorKind::invalid_input, "{} is half of a surrogate pair, which UTF-8 cannot hold", quote(written));
   }
   return 0x10000 + ((*first - 0xD800) << 10) + (second - 0xDC00);
-}
-
-char* put_code_point(char* out, char32_t code) noexcept {
-  constexpr char32_t lead_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
-  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  *out++ = static_cast<char>(lead_bits[continuations] | code >> (6 * continuations));
-  for (int i = continuations - 1; i >= 0; --i) *out++ = static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-  return out;
 }
 
 /// The character that a backslash and `letter` stand for, or 0.
@@ -104,7 +95,7 @@ std::size_t unescape_json(std::string_view escaped, char* out) {
       *out++ = character;
       escaped.remove_prefix(2);
     } else {
-      out = put_code_point(out, take_escaped_code_point(escaped));
+      out = put_utf8(out, take_escaped_code_point(escaped));
     }
   }
 }

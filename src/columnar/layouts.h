@@ -54,6 +54,12 @@ constexpr std::size_t buffer_count(Layout layout) noexcept {
 /// The bytes that `rows` rows take in a type's first buffer. Throws ErrorKind::limit if that overflows.
 std::size_t first_buffer_size(const DataType& type, std::size_t rows);
 
+/// The values, views or indices of an array's own rows.
+inline Bytes value_bytes(const Array& array) noexcept {
+  const std::size_t width = array.type().byte_width();
+  return array.parts().buffers[0].bytes().subspan(array.parts().offset * width, array.length() * width);
+}
+
 /// What all of an array's rows span: bytes of a string array, or items of any kind of list.
 ItemRange spanned_by(const Array& array) noexcept;
 

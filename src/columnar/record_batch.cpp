@@ -39,7 +39,7 @@ std::size_t RecordBatch::byte_size() const noexcept {
 
 void RecordBatch::validate() const {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    at_place([&] { return Place{.column = schema_[i].name}; }, [&] { columns_[i].validate(); });
+    in_column(schema_[i].name, [&] { columns_[i].validate(); });
   }
 }
 

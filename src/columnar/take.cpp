@@ -25,7 +25,7 @@ Buffer take_bits(BitSpan bits, TakenRows rows, const AllocatorPtr& allocator) {
 
 Buffer take_values(const Array& array, TakenRows rows, const AllocatorPtr& allocator) {
   const std::size_t width = array.type().byte_width();
-  const std::uint8_t* values = array.parts().buffers[0].data() + array.parts().offset * width;
+  const std::uint8_t* values = value_bytes(array).data();
   ByteVector taken(first_buffer_size(array.type(), rows.size()), allocator);
   const auto copy = [&, out = taken.data()](auto size) {
     for (std::size_t i = 0; i < rows.size(); ++i)

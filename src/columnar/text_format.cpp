@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "base/words.h"
 #include "columnar/json_cursor.h"
+#include "columnar/layouts.h"
 
 namespace inlay {
 namespace {
@@ -101,7 +102,7 @@ ValueFormatter::ValueFormatter(const Field& field, const Array& array)
   if (values_.length() == 0) return;
   if (printer_ != nullptr) {
     byte_width_ = type.byte_width();
-    fixed_values_ = values_.parts().buffers[0].data() + values_.parts().offset * byte_width_;
+    fixed_values_ = value_bytes(values_).data();
   } else if (kind_ == Kind::string && type.id() == TypeId::string) {
     const Buffer& bytes = values_.parts().buffers[1];
     string_offsets_ = values_.offsets().data();

@@ -3,12 +3,10 @@
 
 #include "base/words.h"
 #include "columnar/text_parse.h"
+#include "columnar/time_scale.h"
 
 namespace inlay {
 namespace {
-
-constexpr std::int64_t nanos_in_second = 1'000'000'000;
-constexpr std::int64_t nanos_in_day = 86'400 * nanos_in_second;
 
 /// Takes the parts of ISO 8601 text from its front.
 class IsoCursor {
@@ -73,13 +71,13 @@ Parsed take_iso_time(IsoCursor& cursor, Moment& out) noexcept {
     if (const Parsed result = cursor.take_fraction(fraction); result != Parsed::ok) return result;
   }
   if (hour > 23 || minute > 59 || second > 59) return Parsed::malformed;
-  out.nanoseconds = ((hour * 60 + minute) * 60 + second) * nanos_in_second + fraction;
+  out.nanoseconds = ((hour * 60 + minute) * 60 + second) * nanoseconds_per_second + fraction;
   return Parsed::ok;
 }
 
 /// `seconds` and `nanoseconds` together, in ticks.
 Parsed count_ticks(Int128 seconds, std::int64_t nanoseconds, TimeUnit unit, std::int64_t& out) noexcept {
-  const std::int64_t tick = nanos_in_second / ticks_per_second(unit);
+  const std::int64_t tick = nanoseconds_in(unit);
   if (nanoseconds % tick != 0) return Parsed::inexact;
   const Int128 ticks = seconds * ticks_per_second(unit) + nanoseconds / tick;
   out = static_cast<std::int64_t>(ticks);
@@ -96,7 +94,7 @@ Parsed take_period_part(IsoCursor& cursor, bool is_time, int outer_sign, Period&
   count *= sign;
 
   if (is_time && cursor.take('s')) {
-    out.nanoseconds += count * nanos_in_second + sign * fraction;
+    out.nanoseconds += count * nanoseconds_per_second + sign * fraction;
     return Parsed::ok;
   }
   const auto add = [&](char letter, Int128& total, std::int64_t factor) {
@@ -105,7 +103,8 @@ Parsed take_period_part(IsoCursor& cursor, bool is_time, int outer_sign, Period&
     return true;
   };
   const bool is_part =
-      is_time ? add('h', out.nanoseconds, 3600 * nanos_in_second) || add('m', out.nanoseconds, 60 * nanos_in_second)
+      is_time ? add('h', out.nanoseconds, 3600 * nanoseconds_per_second) ||
+                    add('m', out.nanoseconds, 60 * nanoseconds_per_second)
               : add('y', out.months, 12) || add('m', out.months, 1) || add('w', out.days, 7) || add('d', out.days, 1);
   return is_part && fraction == 0 ? Parsed::ok : Parsed::malformed;
 }
@@ -157,7 +156,8 @@ Parsed to_ticks(const Moment& moment, const DataType& type, std::int64_t& out) n
   const bool is_time = type.id() == TypeId::time32 || type.id() == TypeId::time64;
   if (moment.days.has_value() == is_time) return Parsed::malformed;
   const std::int64_t nanoseconds = moment.nanoseconds.value_or(0);
-  const Int128 seconds = Int128{moment.days.value_or(0)} * 86'400 - moment.offset_seconds.value_or(0);
+  const Int128 seconds =
+      Int128{moment.days.value_or(0)} * ticks_per_day(TimeUnit::seconds) - moment.offset_seconds.value_or(0);
 
   if (type.id() == TypeId::timestamp) {
     if (moment.offset_seconds && type.time_zone().empty()) return Parsed::unexpected_offset;
@@ -166,7 +166,7 @@ Parsed to_ticks(const Moment& moment, const DataType& type, std::int64_t& out) n
     }
     return count_ticks(seconds, nanoseconds, type.unit(), out);
   }
-  if (seconds != Int128{moment.days.value_or(0)} * 86'400) return Parsed::unexpected_offset;
+  if (moment.offset_seconds.value_or(0) != 0) return Parsed::unexpected_offset;
   if (is_time) return count_ticks(0, nanoseconds, type.unit(), out);
   if (nanoseconds != 0) return Parsed::inexact;
   if (type.id() == TypeId::date64) return count_ticks(seconds, 0, TimeUnit::milliseconds, out);
@@ -197,8 +197,9 @@ Parsed parse_duration(std::string_view text, TimeUnit unit, std::int64_t& out) n
   Period period;
   if (const Parsed result = parse_period(text, period); result != Parsed::ok) return result;
   if (period.months != 0) return Parsed::malformed;
-  const Int128 total = period.days * nanos_in_day + period.nanoseconds;
-  return count_ticks(total / nanos_in_second, static_cast<std::int64_t>(total % nanos_in_second), unit, out);
+  const Int128 total = period.days * nanoseconds_per_day + period.nanoseconds;
+  return count_ticks(total / nanoseconds_per_second, static_cast<std::int64_t>(total % nanoseconds_per_second), unit,
+                     out);
 }
 
 }  // namespace inlay

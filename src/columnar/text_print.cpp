@@ -14,11 +14,11 @@
 
 #include "base/bits.h"
 #include "base/float16.h"
+#include "columnar/time_scale.h"
 
 namespace inlay {
 namespace {
 
-constexpr std::int64_t seconds_in_a_day = 86'400;
 constexpr std::int64_t days_in_400_years = 146'097;
 
 constexpr auto powers_of_ten = [] {
@@ -238,7 +238,7 @@ char* put_clock(char* out, std::uint64_t ticks) noexcept {
   const std::uint64_t hours = seconds / 3600;
   if (hours >= 100) out = put_integer(out, hours / 100);
   out = put_three_groups<2>(out, hours % 100, seconds / 60 % 60, seconds % 60, ':');
-  return put_fraction(out, ticks % per_second * (1'000'000'000 / per_second));
+  return put_fraction(out, ticks % per_second * nanoseconds_in(Unit));
 }
 
 char* print_date32(char* out, const std::uint8_t* value, const DataType&) noexcept {
@@ -247,13 +247,13 @@ char* print_date32(char* out, const std::uint8_t* value, const DataType&) noexce
 
 template <TimeUnit Unit>
 char* print_timestamp(char* out, const std::uint8_t* value, const DataType& type) noexcept {
-  const auto [days, ticks] = divide_down(load<std::int64_t>(value), seconds_in_a_day * ticks_per_second(Unit));
+  const auto [days, ticks] = divide_down(load<std::int64_t>(value), ticks_per_day(Unit));
   out = put_clock<Unit>(put_text(put_date(out, days), "T"), ticks);
   return type.time_zone().empty() ? out : put_text(out, "Z");
 }
 
 char* print_date64(char* out, const std::uint8_t* value, const DataType& type) noexcept {
-  const auto [days, milliseconds] = divide_down(load<std::int64_t>(value), seconds_in_a_day * 1000);
+  const auto [days, milliseconds] = divide_down(load<std::int64_t>(value), ticks_per_day(TimeUnit::milliseconds));
   return milliseconds == 0 ? put_date(out, days) : print_timestamp<TimeUnit::milliseconds>(out, value, type);
 }
 

@@ -6,9 +6,13 @@
 
 namespace inlay {
 
-constexpr std::int64_t nanoseconds_per_day = 86'400'000'000'000;
+constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
+constexpr std::int64_t nanoseconds_per_day = 86'400 * nanoseconds_per_second;
 
-constexpr std::int64_t nanoseconds_in(TimeUnit unit) noexcept { return 1'000'000'000 / ticks_per_second(unit); }
+constexpr std::int64_t nanoseconds_in(TimeUnit unit) noexcept {
+  return nanoseconds_per_second / ticks_per_second(unit);
+}
+constexpr std::int64_t ticks_per_day(TimeUnit unit) noexcept { return nanoseconds_per_day / nanoseconds_in(unit); }
 
 /// What a type's values count. Its kind is `none` unless the type is temporal.
 inline TimeScale time_scale_of(const DataType& type) noexcept {

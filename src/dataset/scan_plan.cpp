@@ -210,10 +210,8 @@ ScanPlan::ScanPlan(const ScanOptions& options, const DatasetOptions& settings)
             .int96_unit = options.int96_unit,
             .batch_rows = options.batch_rows,
             .prune = options.prune,
-            .verify_checksums = settings.verify_checksums,
             .threads = options.threads != 0 ? options.threads : settings.threads,
-            .allocator = settings.allocator,
-            .limits = settings.limits},
+            .allocator = settings.allocator},
       read_ahead_bytes_(options.read_ahead_bytes),
       needed_names_(needed_names(options.columns, options.filter)) {
   resolve_threads(read_.threads);
@@ -406,7 +404,6 @@ std::unique_ptr<Scan> ScanPlan::scan_file(const PlannedFile& planned, bool no_co
   options.filter = Expression::all_of(inside);
   options.row_groups = planned.parts;
   options.threads = threads;
-  options.verify_checksums = planned.file.options->verify_checksums;
   if (!after.empty()) options.limit.reset();
   if (no_columns || !read_.columns.empty() || planned.file.options->schema) {
     std::vector<std::string> columns = no_columns ? std::vector<std::string>() : read_.columns;

@@ -109,7 +109,7 @@ class DecompressingStream final : public InputStream {
     }
     std::size_t count = 0;
     do {
-      count = at_place([&] { return Place{.file = name()}; }, [&] { return unpacker_->unpack(unused_, out); });
+      count = in_file(name(), [&] { return unpacker_->unpack(unused_, out); });
     } while (count == 0 && !unused_.empty());
     return count;
   }

@@ -10,8 +10,7 @@
 namespace inlay {
 namespace {
 
-constexpr std::size_t local_copy_bytes = std::size_t{1} << 20;
-constexpr std::size_t remote_copy_bytes = std::size_t{4} << 20;
+constexpr std::size_t remote_block_bytes = std::size_t{4} << 20;
 
 /// Reads a file in order. From a remote one it takes large blocks, with the next already on their way.
 class FileStream final : public InputStream {
@@ -41,13 +40,13 @@ class FileStream final : public InputStream {
 
   void fetch_block() {
     // The window widens as the reader shows that it wants more than the file's start.
-    const std::uint64_t window = std::clamp<std::uint64_t>(2 * position_, remote_copy_bytes, 4 * remote_copy_bytes);
+    const std::uint64_t window = std::clamp<std::uint64_t>(2 * position_, remote_block_bytes, 4 * remote_block_bytes);
     while (prefetched_ < std::min(file_->size(), position_ + window)) {
-      const ByteRange ahead = range_at(prefetched_, remote_copy_bytes);
+      const ByteRange ahead = range_at(prefetched_, remote_block_bytes);
       file_->prefetch({&ahead, 1});
       prefetched_ += ahead.length;
     }
-    block_ = file_->read(range_at(position_, remote_copy_bytes));
+    block_ = file_->read(range_at(position_, remote_block_bytes));
     position_ += block_.size();
   }
 
@@ -84,13 +83,6 @@ std::vector<Buffer> RandomAccessFile::read_ranges(std::span<const ByteRange> ran
 
 void OutputStream::write_pieces(std::span<const Bytes> pieces) {
   for (const Bytes piece : pieces) write(piece);
-}
-
-void OutputStream::write_from(const RandomAccessFile& file, ByteRange range) {
-  const std::size_t step = file.is_remote() ? 4 * remote_copy_bytes : local_copy_bytes;
-  for (std::size_t done = 0; done < range.length; done += step) {
-    write(file.read({range.offset + done, std::min(step, range.length - done)}).bytes());
-  }
 }
 
 const std::string& MemoryOutput::name() const noexcept {

@@ -19,8 +19,6 @@ class LocalFile final : public RandomAccessFile {
   std::string version() const override { return version_of(status_); }
   void read_into(std::uint64_t offset, MutableBytes out) const override;
 
-  int descriptor() const noexcept { return file_.number(); }
-
  private:
   Descriptor file_;
   struct stat status_;

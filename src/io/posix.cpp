@@ -52,11 +52,6 @@ ssize_t Disk::write(int file, std::span<const iovec> pieces) {
   return ::writev(file, pieces.data(), static_cast<int>(pieces.size()));
 }
 
-ssize_t Disk::copy(int source, std::uint64_t offset, std::size_t length, int file) {
-  auto position = static_cast<off64_t>(offset);
-  return ::copy_file_range(source, &position, file, nullptr, length, 0);
-}
-
 int Disk::truncate(int file, std::uint64_t size) { return ::ftruncate(file, static_cast<off_t>(size)); }
 
 int Disk::sync(int file) { return ::fsync(file); }

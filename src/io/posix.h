@@ -55,8 +55,6 @@ class Disk {
   virtual ~Disk() = default;
 
   virtual ssize_t write(int file, std::span<const iovec> pieces);
-  /// From `offset` in `source` to the position of `file`.
-  virtual ssize_t copy(int source, std::uint64_t offset, std::size_t length, int file);
   virtual int truncate(int file, std::uint64_t size);
   virtual int sync(int file);
   virtual int rename(const std::string& from, const std::string& to, bool may_replace);

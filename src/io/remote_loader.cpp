@@ -4,7 +4,6 @@
 #include <inlay/cache.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <cstdlib>
 
 #include "base/fail.h"
@@ -35,11 +34,9 @@ FileSystemPtr with_cache_from_environment(FileSystemPtr remote) {
   if (folder == nullptr || *folder == '\0') return remote;
   CacheOptions options{.folder = folder};
   if (const char* size = std::getenv("INLAY_CACHE_BYTES"); size != nullptr && *size != '\0') {
-    const std::string_view text = size;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), options.max_bytes);
-    if (error != std::errc() || end != text.end()) {
-      fail(ErrorKind::invalid_input, "INLAY_CACHE_BYTES is {}, not a number of bytes", quote(text));
-    }
+    const auto bytes = to_integer<std::uint64_t>(size);
+    if (!bytes) fail(ErrorKind::invalid_input, "INLAY_CACHE_BYTES is {}, not a number of bytes", quote(size));
+    options.max_bytes = *bytes;
   }
   return cached_file_system(std::move(remote), options);
 }

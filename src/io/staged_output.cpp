@@ -1,7 +1,7 @@
 #include "io/staged_output.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/statfs.h>
@@ -12,7 +12,6 @@
 #include <climits>
 
 #include "io/failures.h"
-#include "io/local_file.h"
 #include "io/paths.h"
 #include "io/staging_names.h"
 
@@ -172,22 +171,6 @@ void StagedOutput::write_pieces(std::span<const Bytes> pieces) {
   std::size_t size = 0;
   for (const Bytes piece : pieces) size += piece.size();
   start_write_back(size);
-}
-
-void StagedOutput::write_from(const RandomAccessFile& file, ByteRange range) {
-  if (const auto* local = dynamic_cast<const LocalFile*>(&file);
-      local != nullptr && range.offset <= file.size() && range.length <= file.size() - range.offset) {
-    guarded([&] {
-      while (range.length != 0) {
-        const ssize_t copied = disk_->copy(local->descriptor(), range.offset, range.length, file_.number());
-        // Not every pair of files allows it. A real fault shows again in the plain copy below.
-        if (copied <= 0) break;
-        range = {range.offset + copied, range.length - copied};
-        start_write_back(copied);
-      }
-    });
-  }
-  OutputStream::write_from(file, range);
 }
 
 void StagedOutput::start_write_back(std::size_t bytes_added) {

@@ -33,7 +33,6 @@ class StagedOutput final : public OutputStream {
   const std::string& name() const noexcept override { return target_.name; }
   void write(Bytes bytes) override { write_pieces({&bytes, 1}); }
   void write_pieces(std::span<const Bytes> pieces) override;
-  void write_from(const RandomAccessFile& file, ByteRange range) override;
   void sync() override;
   void suspend() override;
   void close() override;

@@ -1,6 +1,6 @@
 #include "io/staging_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 

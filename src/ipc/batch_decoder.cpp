@@ -70,8 +70,7 @@ class BatchDecoder::BodyReader {
       const Field& field = fields[chosen[i]];
       const BodyPart part = early.empty() ? read_part(ranges[i]) : early[i];
       Position position = starts[chosen[i]];
-      arrays[i] = at_place([&] { return Place{.column = field.name}; },
-                           [&] { return read_array(field.type, ids[chosen[i]], part, position); });
+      arrays[i] = in_column(field.name, [&] { return read_array(field.type, ids[chosen[i]], part, position); });
     });
     return arrays;
   }
@@ -149,10 +148,10 @@ class BatchDecoder::BodyReader {
       return std::vector<BodyPart>(ranges.size(), read_part({0, message_.body.length}));
     }
     if (!is_remote) return {};
-    std::vector<ByteRange> in_file(ranges.begin(), ranges.end());
-    for (ByteRange& range : in_file) range.offset += message_.body.offset;
+    std::vector<ByteRange> places(ranges.begin(), ranges.end());
+    for (ByteRange& range : places) range.offset += message_.body.offset;
     std::vector<BodyPart> parts;
-    for (Buffer& bytes : message_.file->read_ranges(in_file, decoder_.allocator_)) {
+    for (Buffer& bytes : message_.file->read_ranges(places, decoder_.allocator_)) {
       parts.push_back({std::move(bytes), ranges[parts.size()].offset});
     }
     return parts;
@@ -259,8 +258,7 @@ RecordBatch BatchDecoder::decode(const Message& message) {
   return blaming_the_file([&] {
     for (const std::size_t column : columns_) {
       const Field& field = stored_.schema[column];
-      at_place([&] { return Place{.column = field.name}; },
-               [&] { settle_dictionaries(field.type, stored_.ids[column]); });
+      in_column(field.name, [&] { settle_dictionaries(field.type, stored_.ids[column]); });
     }
     std::vector<Array> arrays = BodyReader(*this, message, *batch).read(stored_.schema.fields(), stored_.ids, columns_);
     return RecordBatch(chosen_schema_, std::move(arrays), batch->rows());

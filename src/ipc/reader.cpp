@@ -299,14 +299,12 @@ BatchStream read_ipc(const std::string& path, const IpcReadOptions& options) {
 
 BatchStream read_ipc(std::shared_ptr<const RandomAccessFile> file, const IpcReadOptions& options) {
   const std::string name = file->name();
-  return at_place([&] { return Place{.file = name}; },
-                  [&] { return ipc::open_seekable(std::move(file), name, options); });
+  return in_file(name, [&] { return ipc::open_seekable(std::move(file), name, options); });
 }
 
 BatchStream read_ipc(std::unique_ptr<InputStream> stream, const IpcReadOptions& options) {
   const std::string name = stream->name();
-  return at_place([&] { return Place{.file = name}; },
-                  [&] { return ipc::open_piped(std::move(stream), name, options); });
+  return in_file(name, [&] { return ipc::open_piped(std::move(stream), name, options); });
 }
 
 }  // namespace inlay

@@ -95,8 +95,7 @@ class SchemaDecoder {
       const wire::Field& field = *fields->Get(i);
       std::string name = decode_text(field.name());
       if (!is_utf8(name)) fail(ErrorKind::corrupt, "the column name {} is not valid UTF-8", quote(name));
-      DataType type = at_place([&] { return Place{.column = name}; },
-                               [&] { return decode_field_type(field, ids.emplace_back(), depth); });
+      DataType type = in_column(name, [&] { return decode_field_type(field, ids.emplace_back(), depth); });
       decoded.push_back({std::move(name), std::move(type), field.nullable(), decode_pairs(field.metadata())});
     }
     return decoded;

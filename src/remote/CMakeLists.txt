@@ -15,5 +15,6 @@ target_link_libraries(inlay_remote PUBLIC inlay PRIVATE ${dependencies})
 # draw that out of a static library.
 target_link_options(inlay_remote PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-z,nodelete
                                  INTERFACE LINKER:--undefined=inlay_remote_file_system)
+target_link_options(inlay_remote PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
 set_target_properties(inlay_remote PROPERTIES EXPORT_NAME remote
                                               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -45,9 +45,7 @@ bool read_profile(const char* variable, std::string_view default_path, const std
       is_inside = profile_in(line) == name;
       is_found |= is_inside;
     } else if (is_inside && equals != std::string_view::npos) {
-      std::string key(trim(line.substr(0, equals)));
-      for (char& c : key) c = to_lower(c);
-      profile.emplace(key, trim(without_comment(line.substr(equals + 1))));
+      profile.emplace(to_lower(trim(line.substr(0, equals))), trim(without_comment(line.substr(equals + 1))));
     }
   }
   return is_found;
@@ -86,9 +84,7 @@ std::string checked_endpoint(std::string endpoint) {
 
 bool is_region_name(std::string_view region) noexcept {
   return !region.empty() && region.size() < 64 &&
-         std::ranges::all_of(
-             region,
-             [](char c) { return is_digit(c) || c == '-' || c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z'); });
+         std::ranges::all_of(region, [](char c) { return is_digit(c) || c == '-' || c == '_' || is_letter(c); });
 }
 
 S3Options resolve_s3_options(S3Options options) {

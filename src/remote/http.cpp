@@ -1,6 +1,6 @@
 #include "remote/http.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "remote/s3_client.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

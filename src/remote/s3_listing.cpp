@@ -9,7 +9,8 @@ namespace {
 std::string unescape_key(std::string_view text) {
   std::string key;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = text[i] == '%' && i + 2 < text.size() ? parse_count(text.substr(i + 1, 2), 16) : std::nullopt;
+    const auto byte =
+        text[i] == '%' && i + 2 < text.size() ? to_integer<std::uint8_t>(text.substr(i + 1, 2), 16) : std::nullopt;
     key += byte ? static_cast<char>(*byte) : text[i] == '+' ? ' ' : text[i];
     if (byte) i += 2;
   }

@@ -1,6 +1,6 @@
 #include "remote/s3_upload.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

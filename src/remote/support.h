@@ -2,13 +2,12 @@
 
 #include <inlay/error.h>
 
-#include <charconv>
-#include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
-#include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/words.h"
 
 namespace inlay::remote {
 
@@ -24,12 +23,7 @@ inline std::string environment(std::initializer_list<const char*> names) {
   return {};
 }
 
-/// Nothing unless all of `text` is digits.
-inline std::optional<std::uint64_t> parse_count(std::string_view text, int base = 10) {
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(count) : std::nullopt;
-}
+inline std::optional<std::uint64_t> parse_count(std::string_view text) { return to_integer<std::uint64_t>(text); }
 
 /// An ETag without its quotes, which listings and headers do not all agree on.
 inline std::string bare_tag(std::string_view tag) {

@@ -1,6 +1,6 @@
 #include "remote/transfer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <random>
@@ -146,9 +146,7 @@ bool Transfer::take_header(std::string_view line) {
     response_.headers.clear();
     response_.status = static_cast<int>(parse_count(line.substr(line.find(' ') + 1, 3)).value_or(0));
   } else if (const std::size_t colon = line.find(':'); colon != std::string_view::npos) {
-    std::string name(line.substr(0, colon));
-    for (char& c : name) c = to_lower(c);
-    response_.headers[name] = trim(line.substr(colon + 1));
+    response_.headers[to_lower(line.substr(0, colon))] = trim(line.substr(colon + 1));
   }
   return response_.headers.size() <= max_headers;
 }

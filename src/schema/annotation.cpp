@@ -1,7 +1,6 @@
 #include "schema/annotation.h"
 
 #include <algorithm>
-#include <charconv>
 #include <initializer_list>
 #include <iterator>
 #include <vector>
@@ -104,7 +103,7 @@ struct Argument {
   std::size_t position;
 
   std::int32_t number() const {
-    const std::optional<std::int32_t> result = to_int32(value);
+    const std::optional<std::int32_t> result = to_integer<std::int32_t>(value);
     if (!result) Scanner::refuse(position, fmt::format("expected a number, found {}", quote(value)));
     return *result;
   }
@@ -213,7 +212,7 @@ void take_spatial(LogicalType& type, Arguments& arguments) {
   if (auto crs = arguments.take({"crs"})) type.crs = std::move(crs->value);
   if (type.kind == Kind::geography && !algorithm) algorithm = arguments.take({});
   if (!algorithm) return;
-  type.edge_algorithm = to_int32(algorithm->value);
+  type.edge_algorithm = to_integer<std::int32_t>(algorithm->value);
   if (!type.edge_algorithm) type.edge_algorithm = algorithm->choice(algorithm_names, "an edge algorithm");
 }
 
@@ -227,15 +226,12 @@ void take_variant(LogicalType& type, Arguments& arguments) {
 }
 
 std::string from_hex(const Argument& argument) {
-  const std::string& digits = argument.value;
+  const std::string_view digits = argument.value;
   std::string bytes;
   for (std::size_t i = 0; i < digits.size(); i += 2) {
-    const char* pair = digits.data() + i;
-    unsigned byte = 0;
-    if (i + 1 == digits.size() || std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) {
-      Scanner::refuse(argument.position, "expected pairs of hexadecimal digits");
-    }
-    bytes += static_cast<char>(byte);
+    const auto byte = to_integer<std::uint8_t>(digits.substr(i, 2), 16);
+    if (!byte || i + 1 == digits.size()) Scanner::refuse(argument.position, "expected pairs of hexadecimal digits");
+    bytes += static_cast<char>(*byte);
   }
   return bytes;
 }

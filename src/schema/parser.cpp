@@ -45,7 +45,7 @@ bool starts_field(Scanner scanner) {
 bool starts_bracketed_id(Scanner scanner) {
   if (!scanner.accept('[')) return false;
   scanner.accept('-');
-  return to_int32(scanner.word()) && scanner.accept(']');
+  return to_integer<std::int32_t>(scanner.word()) && scanner.accept(']');
 }
 
 bool starts_column_order(Scanner scanner) { return scanner.accept_word("columnorder") && scanner.next_is('('); }
@@ -275,7 +275,7 @@ MessageType parse_schema(std::string_view text, const std::string& file_name, co
     text.remove_prefix(byte_order_mark.size());
   }
   try {
-    return at_place([&] { return Place{.file = file_name}; }, [&] { return schema::Parser(text, limits).parse(); });
+    return in_file(file_name, [&] { return schema::Parser(text, limits).parse(); });
   } catch (const schema::SyntaxError& error) {
     throw error.to_error(text, file_name);
   }

@@ -1,7 +1,6 @@
 #include "schema/scanner.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "base/fail.h"
@@ -17,15 +16,11 @@ std::size_t blank_size(std::string_view text) noexcept {
   return !text.empty() && is_space(text[0]) ? 1 : 0;
 }
 
-bool is_word_character(char c) noexcept {
-  return is_digit(c) || c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z');
-}
+bool is_word_character(char c) noexcept { return is_digit(c) || c == '_' || is_letter(c); }
 
-void append_utf8(std::string& out, std::uint32_t code) {
-  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::uint32_t lead_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
-  out += static_cast<char>(lead_bits[continuations] | code >> (6 * continuations));
-  for (int i = continuations - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+void append_utf8(std::string& out, char32_t code) {
+  char bytes[4];
+  out.append(bytes, put_utf8(bytes, code));
 }
 
 /// Appends what the escape at the start of `text` stands for, and returns its size, or 0 if it is not one.
@@ -39,12 +34,12 @@ std::size_t append_escaped(std::string& out, std::string_view text) {
   }
   const std::size_t size = text[1] == 'x' ? 4 : 6;
   if ((text[1] != 'x' && text[1] != 'u') || text.size() < size) return 0;
-  std::uint32_t code = 0;
-  if (std::from_chars(text.data() + 2, text.data() + size, code, 16).ptr != text.data() + size) return 0;
+  const auto code = to_integer<std::uint16_t>(text.substr(2, size - 2), 16);
+  if (!code) return 0;
   if (text[1] == 'x') {
-    out += static_cast<char>(code);
+    out += static_cast<char>(*code);
   } else {
-    append_utf8(out, code);
+    append_utf8(out, *code);
   }
   return size;
 }
@@ -141,7 +136,7 @@ std::int32_t Scanner::integer(std::string_view what) {
   const Scanner start = *this;
   if (rest().starts_with('-')) advance(1);
   while (position_ < text_.size() && is_word_character(text_[position_])) advance(1);
-  const std::optional<std::int32_t> value = to_int32(text_.substr(first, position_ - first));
+  const std::optional<std::int32_t> value = to_integer<std::int32_t>(text_.substr(first, position_ - first));
   if (!value) refuse(first, fmt::format("expected {} (a 32-bit integer), found {}", what, start.found()));
   return *value;
 }
@@ -179,13 +174,6 @@ Error SyntaxError::to_error(std::string_view text, const std::string& file_name)
   return {ErrorKind::invalid_input,
           fmt::format("{}\n  {}{}\n  {}", message, left, displayed(after), caret),
           {.file = file_name, .line = line, .character = character}};
-}
-
-std::optional<std::int32_t> to_int32(std::string_view text) noexcept {
-  std::int32_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return value;
 }
 
 std::string to_quoted(std::string_view text) {

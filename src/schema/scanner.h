@@ -59,9 +59,6 @@ struct SyntaxError {
   Error to_error(std::string_view text, const std::string& file_name) const;
 };
 
-/// The whole of `text` as a decimal number.
-std::optional<std::int32_t> to_int32(std::string_view text) noexcept;
-
 /// `text` as `Scanner::quoted` reads it, safe for a terminal.
 std::string to_quoted(std::string_view text);
 

@@ -1,6 +1,6 @@
 // Random filters on random files, against a reference that looks at one row at a time and shares no code with inlay's.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <inlay/dataset.h>
 
 #include <cmath>

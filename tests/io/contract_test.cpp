@@ -76,10 +76,6 @@ void check_publishing(FileSystem& files, const std::string& path) {
   CHECK(error_of([&] { output->close(); }).kind() == ErrorKind::misuse);
   CHECK(get(files, path) == "first in pieces");
 
-  output = files.create(path);
-  output->write_from(*files.open(path), {6, 2});
-  output->close();
-  CHECK(get(files, path) == "in");
   put(files, path, "");
   CHECK((files.stat(path)->size == 0 && get(files, path).empty()));
 }

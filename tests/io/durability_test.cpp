@@ -106,9 +106,8 @@ TEST_CASE("whichever write, sync or rename fails, there is an error and the old 
       CHECK((!outcome.has_failed && calls.ends_with("srs") && numbers_in(path) == Numbers{first, 40}));
       break;
     }
-    // A copy that the kernel refuses is done again with plain writes.
-    CHECK((outcome.has_failed || calls[call] == 'c'));
-    const bool is_published = calls.find('r') < call || !outcome.has_failed;
+    CHECK(outcome.has_failed);
+    const bool is_published = calls.find('r') < call;
     CHECK((is_published ? numbers_in(path) == Numbers{first, 40} : read_file(path) == old_bytes));
 
     const bool is_recovered = !recover(path, {.file_system = without_waiting_for_syncs()}).empty();

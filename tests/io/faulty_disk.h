@@ -19,7 +19,7 @@ class FaultyDisk final : public Disk {
   explicit FaultyDisk(std::size_t faulty_call = SIZE_MAX, Fault fault = Fault::fails_once)
       : faulty_call_(faulty_call), fault_(fault) {}
 
-  /// A letter for each call: write, copy, truncate, sync or rename.
+  /// A letter for each call: write, truncate, sync or rename.
   std::string calls() const {
     const std::lock_guard lock(mutex_);
     return calls_;
@@ -34,9 +34,6 @@ class FaultyDisk final : public Disk {
       Disk::write(file, {&half, 1});
     }
     return refuse();
-  }
-  ssize_t copy(int source, std::uint64_t offset, std::size_t length, int file) override {
-    return admits('c') ? Disk::copy(source, offset, length, file) : refuse();
   }
   int truncate(int file, std::uint64_t size) override { return admits('t') ? Disk::truncate(file, size) : refuse(); }
   /// No test cuts the power, so nothing needs to wait for the device.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <inlay/parquet_schema.h>
 #include <inlay/parquet_writer.h>
 #include <inlay/table.h>

@@ -40,7 +40,7 @@ Readers::value_type schema_reader(const std::string& text) {
 
 Readers::value_type parquet_reader(const Table& table) {
   return {"Parquet", [file = parquet_bytes(table)](const Limits& limits) {
-            std::ignore = ParquetReader(file, {.limits = limits}).read({.limits = limits});
+            std::ignore = ParquetReader(file, {.limits = limits}).read();
           }};
 }
 
@@ -160,7 +160,7 @@ TEST_CASE("the manual's example of lower limits") {
   const inlay::Limits limits{.max_nesting = 20, .max_columns = 2'000, .max_footer_bytes = 16 << 20};
   const inlay::AllocatorPtr memory = inlay::Allocator::create("uploads", 256 << 20);
   const inlay::ParquetReader reader(upload, {.allocator = memory, .limits = limits});
-  const inlay::Table table = reader.read({.limit = 1'000'000, .allocator = memory, .limits = limits});
+  const inlay::Table table = reader.read({.limit = 1'000'000});
   CHECK(table.num_rows() == 10);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <inlay/encoding.h>
+
 #include <string_view>
 
 namespace inlay::parquet {
@@ -8,8 +10,7 @@ constexpr std::string_view magic = "PAR1";
 constexpr std::string_view encrypted_magic = "PARE";
 constexpr std::string_view arrow_schema_key = "ARROW:schema";
 
-// The numbers that the format gives its enumerations. PhysicalType, Repetition and Encoding are public.
-enum class PageType { data = 0, index = 1, dictionary = 2, data_v2 = 3 };
+// The numbers that the format gives its enumerations. PhysicalType, Repetition, Encoding and PageKind are public.
 enum class CodecId {
   uncompressed = 0,
   snappy = 1,

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/words.h"
 #include "parquet/format/field_tree.h"
 #include "parquet/format/leaf_types.h"
 #include "schema/annotation.h"
@@ -50,7 +51,7 @@ class NodeMaker {
     const bool is_optional = field.nullable || node.logical_type.kind == schema::Kind::always_null;
     node.repetition = is_optional ? Repetition::optional : Repetition::required;
     if (const std::optional<std::string_view> text = find_metadata(field.metadata, field_id_key)) {
-      if (const std::optional<std::int32_t> id = schema::to_int32(*text); id != -1) node.field_id = id;
+      if (const std::optional<std::int32_t> id = to_integer<std::int32_t>(*text); id != -1) node.field_id = id;
     }
     restore_annotation(node, field);
     return node;

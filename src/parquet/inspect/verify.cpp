@@ -38,9 +38,7 @@ class FileCheck {
   FileCheck(const std::shared_ptr<const RandomAccessFile>& file, const VerifyOptions& options)
       : options_(options),
         reader_(file, {.allocator = options.allocator, .limits = options.limits}),
-        context_{.file = std::make_shared<ParquetFile>(file, true, options.limits, options.allocator),
-                 .allocator = options.allocator,
-                 .limits = options.limits},
+        context_(ParquetFile::context_of(std::make_shared<ParquetFile>(file, true, options.limits, options.allocator))),
         columns_(reader_.message_type().columns()) {}
 
   void run(VerifyReport& report) const {
@@ -86,9 +84,7 @@ class FileCheck {
     const std::unique_ptr<Scan> scan = reader_.scan({.row_groups = std::vector{row_group},
                                                      .strings = StringLayout::view,
                                                      .int96_unit = TimeUnit::milliseconds,
-                                                     .threads = options_.threads,
-                                                     .allocator = options_.allocator,
-                                                     .limits = options_.limits});
+                                                     .threads = options_.threads});
     while (const std::optional<RecordBatch> batch = scan->next()) batch->validate();
   }
 

@@ -32,11 +32,11 @@ bool is_lookup(const Condition& condition) {
 /// Windows are read as tasks, a few ahead of the one that is asked for, and delivered in order.
 class FileScan final : public Scan {
  public:
-  FileScan(std::shared_ptr<const ParquetFile> file, const ReadOptions& options)
-      : allocator_(options.allocator ? options.allocator : Allocator::root()),
+  FileScan(const std::shared_ptr<const ParquetFile>& file, const ReadOptions& options)
+      : allocator_(ParquetFile::context_of(file, options.allocator).allocator),
         bytes_at_start_(allocator_->live_bytes()),
         pacing_(pacing_for(options, allocator_->available_bytes())),
-        plan_(std::move(file), options),
+        plan_(file, options),
         prunes_(options.prune),
         rows_left_(options.limit.value_or(UINT64_MAX)) {
     const std::size_t threads = pacing_.threads;
@@ -259,8 +259,8 @@ class FileScan final : public Scan {
 
 }  // namespace
 
-std::unique_ptr<Scan> start_scan(std::shared_ptr<const ParquetFile> file, const ReadOptions& options) {
-  return std::make_unique<FileScan>(std::move(file), options);
+std::unique_ptr<Scan> start_scan(const std::shared_ptr<const ParquetFile>& file, const ReadOptions& options) {
+  return std::make_unique<FileScan>(file, options);
 }
 
 }  // namespace inlay::parquet

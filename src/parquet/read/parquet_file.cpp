@@ -49,8 +49,9 @@ ByteRange index_range(const Footer& footer, std::int64_t offset, std::int64_t le
 ParquetFile::ParquetFile(std::shared_ptr<const RandomAccessFile> bytes, bool verify_checksums, const Limits& limits,
                          AllocatorPtr allocator)
     : bytes_(std::move(bytes)),
+      verify_checksums_(verify_checksums),
       limits_(limits),
-      allocator_(std::move(allocator)),
+      allocator_(allocator ? std::move(allocator) : Allocator::root()),
       footer_(*bytes_, verify_checksums, limits, allocator_),
       writer_(footer_.created_by()) {}
 

@@ -14,6 +14,7 @@
 #include "parquet/format/constants.h"
 #include "parquet/format/footer.h"
 #include "parquet/format/writer_version.h"
+#include "parquet/read/leaf.h"
 
 namespace inlay::parquet {
 
@@ -47,6 +48,11 @@ class ParquetFile {
   ParquetFile(std::shared_ptr<const RandomAccessFile> bytes, bool verify_checksums, const Limits& limits,
               AllocatorPtr allocator);
 
+  /// The settings that the file was opened with, for a scan, which may bring an allocator of its own.
+  static ReadContext context_of(const std::shared_ptr<const ParquetFile>& file, const AllocatorPtr& allocator = {}) {
+    return {file, file->verify_checksums_, allocator ? allocator : file->allocator_, file->limits_};
+  }
+
   const RandomAccessFile& bytes() const noexcept { return *bytes_; }
   const Footer& footer() const noexcept { return footer_; }
   const WriterVersion& writer() const noexcept { return writer_; }
@@ -77,6 +83,7 @@ class ParquetFile {
   Struct read_index(ByteRange range, std::string_view what) const;
 
   std::shared_ptr<const RandomAccessFile> bytes_;
+  bool verify_checksums_;
   Limits limits_;
   AllocatorPtr allocator_;
   Footer footer_;

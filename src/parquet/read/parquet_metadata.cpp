@@ -130,7 +130,7 @@ ColumnChunkMetadata ParquetMetadata::column_chunk(std::size_t row_group, std::si
 std::vector<PageMetadata> ParquetMetadata::pages(std::size_t row_group, std::size_t column) const {
   return about_column(*file_, row_group, column, [&](const ColumnDescriptor&) {
     constexpr std::size_t request_size = 8 << 20;
-    const parquet::ReadContext context{file_};
+    const parquet::ReadContext context = ParquetFile::context_of(file_);
     const parquet::ChunkInfo chunk = file_->chunk(row_group, column);
     parquet::ChunkBytes bytes(file_->bytes(), {});
     if (file_->bytes().is_remote()) bytes.plan({&chunk.pages, 1}, request_size);

@@ -8,14 +8,6 @@
 #include "parquet/read/projection.h"
 
 namespace inlay {
-namespace {
-
-template <class Action>
-decltype(auto) in_file(const RandomAccessFile& file, const Action& action) {
-  return at_place([&] { return Place{.file = file.name()}; }, action);
-}
-
-}  // namespace
 
 StringLayout parse_string_layout(std::string_view name) {
   constexpr std::array<std::string_view, 3> names = {"offsets", "view", "dictionary"};
@@ -30,32 +22,32 @@ ParquetReader::ParquetReader(Buffer content, const OpenOptions& options)
 
 ParquetReader::ParquetReader(std::shared_ptr<const RandomAccessFile> file, const OpenOptions& options) {
   if (file == nullptr) fail(ErrorKind::misuse, "a ParquetReader needs a file");
-  file_ = in_file(*file, [&] {
+  file_ = in_file(file->name(), [&] {
     return std::make_shared<parquet::ParquetFile>(file, options.verify_checksums, options.limits, options.allocator);
   });
 }
 
 const Schema& ParquetReader::schema() const {
-  return in_file(file_->bytes(), [&]() -> const Schema& { return parquet::whole_schema(*file_); });
+  return in_file(file_->bytes().name(), [&]() -> const Schema& { return parquet::whole_schema(*file_); });
 }
 
 Schema ParquetReader::schema(std::span<const std::string> names) const {
-  return in_file(file_->bytes(), [&] { return parquet::schema_of(*file_, parquet::map_named_fields(*file_, names)); });
+  return in_file(file_->bytes().name(),
+                 [&] { return parquet::schema_of(*file_, parquet::map_named_fields(*file_, names)); });
 }
 
 const MessageType& ParquetReader::message_type() const {
-  return in_file(file_->bytes(), [&]() -> const MessageType& { return file_->message_type(); });
+  return in_file(file_->bytes().name(), [&]() -> const MessageType& { return file_->message_type(); });
 }
 
 std::unique_ptr<Scan> ParquetReader::scan(const ReadOptions& options) const {
-  return in_file(file_->bytes(), [&] { return parquet::start_scan(file_, options); });
+  return in_file(file_->bytes().name(), [&] { return parquet::start_scan(file_, options); });
 }
 
 Table ParquetReader::read(const ReadOptions& options) const { return Table(*scan(options)); }
 
-Table read_parquet(const std::string& path, const ReadOptions& options) {
-  return ParquetReader(path, {options.verify_checksums, options.file_system, options.allocator, options.limits})
-      .read(options);
+Table read_parquet(const std::string& path, const ReadOptions& options, const OpenOptions& opening) {
+  return ParquetReader(path, opening).read(options);
 }
 
 }  // namespace inlay

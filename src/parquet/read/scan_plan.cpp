@@ -162,8 +162,8 @@ class PlanBuilder {
 
 }  // namespace
 
-ScanPlan::ScanPlan(std::shared_ptr<const ParquetFile> file, const ReadOptions& options)
-    : context{std::move(file), options.verify_checksums, options.allocator, options.limits},
+ScanPlan::ScanPlan(const std::shared_ptr<const ParquetFile>& file, const ReadOptions& options)
+    : context(ParquetFile::context_of(file, options.allocator)),
       row_groups(choose_row_groups(context.file->footer(), options)) {
   PlanBuilder builder(*this, options);
   builder.add_outputs();

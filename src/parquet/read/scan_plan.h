@@ -30,7 +30,7 @@ struct RowGroupChoice {
 /// The columns and rows that a scan's options stand for in one file.
 struct ScanPlan {
   /// Throws ErrorKind::invalid_input if the options do not fit the file.
-  ScanPlan(std::shared_ptr<const ParquetFile> file, const ReadOptions& options);
+  ScanPlan(const std::shared_ptr<const ParquetFile>& file, const ReadOptions& options);
 
   ReadContext context;
   Schema schema;

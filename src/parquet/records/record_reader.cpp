@@ -12,17 +12,11 @@ Field record_field(const Schema& schema) {
   return {.type = DataType::structure({schema.fields().begin(), schema.fields().end()})};
 }
 
-ParquetReader open_for_reading(const std::string& path, const ReadOptions& options) {
-  return ParquetReader(path, {.verify_checksums = options.verify_checksums,
-                              .file_system = options.file_system,
-                              .allocator = options.allocator,
-                              .limits = options.limits});
-}
-
 }  // namespace
 
-BatchStream detail::scan_members(const Schema& members, const std::string& path, const ReadOptions& options) {
-  const ParquetReader file = open_for_reading(path, options);
+BatchStream detail::scan_members(const Schema& members, const std::string& path, const ReadOptions& options,
+                                 const OpenOptions& opening) {
+  const ParquetReader file(path, opening);
   return at_place([&] { return Place{.file = path}; }, [&] { return scan_members(members, file, options); });
 }
 
@@ -70,8 +64,8 @@ bool RowReader::advance() {
   return true;
 }
 
-RowReader read_rows(const std::string& path, const ReadOptions& options) {
-  return RowReader(open_for_reading(path, options).scan(options));
+RowReader read_rows(const std::string& path, const ReadOptions& options, const OpenOptions& opening) {
+  return RowReader(ParquetReader(path, opening).scan(options));
 }
 
 }  // namespace inlay

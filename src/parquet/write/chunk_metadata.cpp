@@ -13,7 +13,7 @@ void list_encoding(Encoding encoding, thrift::ColumnMetaData& metadata) {
 }
 
 /// A chunk's pages of one type and encoding come together.
-void count_page(const StoredPage& page, PageType type, thrift::ColumnMetaData& metadata) {
+void count_page(const StoredPage& page, PageKind type, thrift::ColumnMetaData& metadata) {
   metadata.compressed_size += static_cast<std::int64_t>(page.bytes.size());
   metadata.uncompressed_size += static_cast<std::int64_t>(page.uncompressed_size);
   list_encoding(page.encoding, metadata);
@@ -37,10 +37,10 @@ void describe_chunk(const ColumnPlan& plan, std::span<const PageSummary> summari
   metadata.path = plan.column->path;
   metadata.codec = static_cast<std::int32_t>(plan.codec_id);
   metadata.__isset.encoding_counts = true;
-  if (encoded.dictionary) count_page(*encoded.dictionary, PageType::dictionary, metadata);
+  if (encoded.dictionary) count_page(*encoded.dictionary, PageKind::dictionary, metadata);
   list_encoding(Encoding::rle, metadata);
   for (const StoredPage& page : encoded.pages) {
-    count_page(page, plan.page_version == PageVersion::v1 ? PageType::data : PageType::data_v2, metadata);
+    count_page(page, plan.page_version == PageVersion::v1 ? PageKind::data : PageKind::data_v2, metadata);
   }
   for (const PageSummary& page : summaries) metadata.num_values += static_cast<std::int64_t>(page.levels);
   if (plan.statistics) metadata.__set_statistics(chunk_statistics(plan, summaries));

@@ -1,7 +1,5 @@
 #include "parquet/write/column_plan.h"
 
-#include <inlay/parquet_metadata.h>
-
 #include <algorithm>
 #include <array>
 

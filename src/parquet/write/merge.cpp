@@ -46,14 +46,13 @@ PublishedFile merge_into(std::span<const std::string> inputs, const std::shared_
   bool are_types_alike = true;
   for (const std::string& path : inputs.subspan(1)) {
     const SourceFile next = open(path);
-    at_place([&] { return Place{.file = path}; },
-             [&] {
-               check_same_schema(first.schema(), next.schema());
-               const std::vector<FieldNode> next_fields = next.fields();
-               check_same_meaning(fields, next_fields);
-               check_same_meaning(next_fields, fields);
-               are_types_alike &= std::ranges::equal(fields, next_fields, {}, &FieldNode::field, &FieldNode::field);
-             });
+    in_file(path, [&] {
+      check_same_schema(first.schema(), next.schema());
+      const std::vector<FieldNode> next_fields = next.fields();
+      check_same_meaning(fields, next_fields);
+      check_same_meaning(next_fields, fields);
+      are_types_alike &= std::ranges::equal(fields, next_fields, {}, &FieldNode::field, &FieldNode::field);
+    });
     for (auto& entry : next.metadata()) {
       if (!find_metadata(metadata, entry.first)) metadata.push_back(std::move(entry));
     }

@@ -61,14 +61,14 @@ StoredPage finish_page(ByteVector page, thrift::PageHeader& header, std::size_t 
 thrift::PageHeader data_page_header(const ColumnPlan& plan, const RawPage& page, Encoding encoding) {
   thrift::PageHeader header;
   if (plan.page_version == PageVersion::v1) {
-    header.page_type = static_cast<std::int32_t>(PageType::data);
+    header.page_type = static_cast<std::int32_t>(PageKind::data);
     header.__isset.data = true;
     header.data.num_values = page_number(page.level_count);
     header.data.encoding = static_cast<std::int32_t>(encoding);
     header.data.definition_encoding = header.data.repetition_encoding = static_cast<std::int32_t>(Encoding::rle);
     return header;
   }
-  header.page_type = static_cast<std::int32_t>(PageType::data_v2);
+  header.page_type = static_cast<std::int32_t>(PageKind::data_v2);
   header.__isset.data_v2 = true;
   header.data_v2.num_values = page_number(page.level_count);
   header.data_v2.num_nulls = page_number(page.level_count - page.value_count);
@@ -113,7 +113,7 @@ StoredPage encode_data_page(const ColumnPlan& plan, const RawPage& page, Encodin
 StoredPage encode_dictionary_page(const ColumnPlan& plan, Bytes plain, std::size_t entries,
                                   const AllocatorPtr& allocator) {
   thrift::PageHeader header;
-  header.page_type = static_cast<std::int32_t>(PageType::dictionary);
+  header.page_type = static_cast<std::int32_t>(PageKind::dictionary);
   header.__isset.dictionary = true;
   header.dictionary.num_values = page_number(entries);
   header.dictionary.encoding = static_cast<std::int32_t>(Encoding::plain);

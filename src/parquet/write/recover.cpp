@@ -163,8 +163,7 @@ std::vector<PublishedFile> recover(const std::string& path, const RecoverOptions
   std::vector<PublishedFile> published;
   for (const std::unique_ptr<Leftover>& leftover : files->claim_leftovers(path)) {
     const std::optional<PublishedFile> file =
-        at_place([&] { return Place{.file = path}; },
-                 [&] { return parquet::recover_leftover(*leftover, *files, path, options); });
+        in_file(path, [&] { return parquet::recover_leftover(*leftover, *files, path, options); });
     if (file) published.push_back(*file);
   }
   return published;

@@ -11,11 +11,6 @@
 namespace inlay::parquet {
 namespace {
 
-template <class Action>
-decltype(auto) in_file(const RandomAccessFile& file, Action&& action) {
-  return at_place([&] { return Place{.file = file.name()}; }, action);
-}
-
 /// One field as schema text, without its children.
 std::string declaration_of(SchemaNode node) {
   const bool is_group = node.is_group();
@@ -90,8 +85,8 @@ SourceFile::SourceFile(std::shared_ptr<RandomAccessFile> file, const Limits& lim
     : file_(std::move(file)),
       limits_(limits),
       allocator_(allocator),
-      footer_(in_file(*file_, [&] { return Footer(*file_, true, limits, allocator); })),
-      schema_(in_file(*file_, [&] { return footer_.parse_schema(); })) {}
+      footer_(in_file(file_->name(), [&] { return Footer(*file_, true, limits, allocator); })),
+      schema_(in_file(file_->name(), [&] { return footer_.parse_schema(); })) {}
 
 Metadata SourceFile::metadata() const {
   Metadata metadata;
@@ -143,7 +138,7 @@ void SourceFile::copy_chunk(const Chunk& source, std::size_t column, FileAssembl
   const auto shift = static_cast<std::int64_t>(assembler.ledger().size - source.pages.offset);
   walk_pages(*file_, source.pages, allocator_, [&](const WalkedPage& page) {
     footer_.seal().check(page.offset, page.bytes.first(page.header_size), "page header");
-    assembler.add_page(page.bytes, page.header_size, page.header.page_type == static_cast<int>(PageType::dictionary));
+    assembler.add_page(page.bytes, page.header_size, page.header.page_type == static_cast<int>(PageKind::dictionary));
   });
   const auto read_index = [&](std::int64_t offset, std::int64_t length, std::string_view what) {
     return length != 0 ? read_part(footer_.checked_range(offset, length, what), what) : Buffer();
@@ -191,7 +186,7 @@ void SourceFile::copy_row_group(std::size_t row_group, FileAssembler& assembler,
     if (range.length != 0) assembler.add_bloom_filter(column, read_part(range, "bloom filter").bytes());
   });
   assembler.end_row_group(footer_.row_groups()[row_group].num_rows,
-                          in_file(*file_, [&] { return footer_.parse_sorting_columns(row_group); }));
+                          in_file(file_->name(), [&] { return footer_.parse_sorting_columns(row_group); }));
 }
 
 void SourceFile::copy_to(FileAssembler& assembler, bool is_recoverable) const {

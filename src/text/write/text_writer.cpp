@@ -1,7 +1,6 @@
 #include <inlay/text_writer.h>
 
 #include "base/fail.h"
-#include "base/words.h"
 #include "text/write/row_printer.h"
 #include "text/write/terminal_text.h"
 
@@ -19,11 +18,6 @@ std::unique_ptr<text::RowPrinter> printer_for(OutputStream& output, const Schema
 }
 
 }  // namespace
-
-TextStyle parse_text_style(std::string_view name) {
-  constexpr std::string_view names[] = {"csv", "tsv", "jsonl", "json", "table", "spreadsheet"};
-  return static_cast<TextStyle>(choose_word(name, names, "text format"));
-}
 
 struct TextWriter::State {
   std::shared_ptr<OutputStream> output;

@@ -251,10 +251,7 @@ TEST_CASE("whatever a file holds, a scan gives valid arrays or an error") {
     std::optional<Table> got;
     try {
       got = ParquetReader(Buffer(damaged), {.verify_checksums = verifies})
-                .read({.filter = filter,
-                       .strings = StringLayout(round % 5 % 3),
-                       .verify_checksums = verifies,
-                       .threads = 1});
+                .read({.filter = filter, .strings = StringLayout(round % 5 % 3), .threads = 1});
     } catch (const Error&) {
       ++refused;
       continue;

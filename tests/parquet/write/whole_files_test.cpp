@@ -20,7 +20,7 @@ struct Shelf {
     if (closes) writer.close();
   }
   bool holds(const std::string& file, std::size_t first, std::size_t rows) const {
-    return read_parquet(file, {.file_system = files}) == Table(numbered_rows(first, rows));
+    return read_parquet(file, {}, {.file_system = files}) == Table(numbered_rows(first, rows));
   }
   std::string content(const std::string& file) const { return std::string(read_all(*files->open_stream(file)).text()); }
   void put(const std::string& file, std::string_view bytes, bool closes = true) const {
