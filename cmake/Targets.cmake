@@ -2,17 +2,18 @@
 
 function(inlay_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${INLAY_WARNINGS_AS_ERRORS}>:-Werror>)
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${INLAY_WARNINGS_AS_ERRORS}>:-Werror>)
+  target_compile_definitions(${target} PRIVATE INLAY_VERSION="${PROJECT_VERSION}")
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -Wshadow=local)
     # g++ 12 reports overflows and overlaps that cannot happen inside inlined std::string and std::vector code.
     target_compile_options(${target} PRIVATE -Wno-restrict -Wno-stringop-overflow -Wno-maybe-uninitialized
-                                             -Wno-array-bounds -Wno-shadow -Wshadow=local)
+                                             -Wno-array-bounds)
     # In a unity build it takes every source for a header.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
   else()
-    # libstdc++ 12's own std::stable_sort calls a deprecated function; `&` on booleans is there to avoid a branch; and
-    # in a unity build one file's names shadow another's.
-    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations -Wno-bitwise-instead-of-logical -Wno-shadow)
+    # libstdc++ 12's own std::stable_sort calls a deprecated function, and `&` on booleans is there to avoid a branch.
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations -Wno-bitwise-instead-of-logical)
   endif()
   # A RUNPATH would hide the search path of a host such as conda's Python, which then gets an older C++ library than
   # its other modules need.
@@ -31,6 +32,16 @@ function(inlay_configure_target target)
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endfunction()
 
+set(inlay_abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# For the libraries that are installed. Their idle threads run their code, so they are never unloaded.
+function(inlay_configure_library target)
+  inlay_configure_target(${target})
+  set(exports ${PROJECT_SOURCE_DIR}/src/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES SOVERSION ${inlay_abi_version} LINK_DEPENDS ${exports})
+endfunction()
+
 # The generated headers alone, for tools that read the sources without building them.
 add_custom_target(inlay_generated)
 
@@ -39,11 +50,6 @@ add_custom_target(inlay_generated)
 function(inlay_add_layer name)
   cmake_parse_arguments(ARG "" "" "USES;LIBRARIES;GENERATED" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  if(NOT sources AND NOT ARG_GENERATED)
-    add_library(inlay_${name} INTERFACE)
-    target_link_libraries(inlay_${name} INTERFACE inlay_base)
-    return()
-  endif()
   add_library(inlay_${name} OBJECT ${sources} ${ARG_GENERATED})
   inlay_configure_target(inlay_${name})
   if(ARG_GENERATED)
@@ -54,7 +60,6 @@ function(inlay_add_layer name)
   list(TRANSFORM ARG_USES PREPEND inlay_)
   target_link_libraries(inlay_${name} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})
   target_include_directories(inlay_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(inlay_${name} PRIVATE INLAY_VERSION="${PROJECT_VERSION}")
   # Highway compiles a kernel file once for each instruction set by including it again.
   list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
   set_source_files_properties(${sources} ${ARG_GENERATED} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -10,20 +10,20 @@ list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objec
 
 add_library(inlay ${objects})
 add_library(inlay::inlay ALIAS inlay)
-inlay_configure_target(inlay)
+inlay_configure_library(inlay)
 target_include_directories(inlay PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(inlay PRIVATE ${libraries})
-# The pool's idle threads run the library's code, so it is never unloaded.
-target_link_options(inlay PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-z,nodelete)
-target_link_options(inlay PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(BUILD_SHARED_LIBS)
+  target_sources(inlay PRIVATE thrift_runtime.cpp)
+  target_include_directories(inlay SYSTEM PRIVATE ${inlay_system_includes})
+endif()
 # Snappy's builds differ: a host such as conda's Python loads a libsnappy.so.1 that takes half as long again to
 # decompress, and Debian's static one is as much slower to compress. So the decompressor alone is linked in.
 if(BUILD_SHARED_LIBS AND TARGET Snappy::snappy-static)
   target_link_options(inlay PRIVATE LINKER:--undefined=_ZN6snappy13RawUncompressEPKcmPc
                                     $<TARGET_FILE:Snappy::snappy-static>)
 endif()
-set_target_properties(inlay PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 if(INLAY_BUILD_REMOTE)
   add_subdirectory(remote)

@@ -4,7 +4,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(inlay_program ${sources})
 inlay_configure_target(inlay_program)
 target_include_directories(inlay_program PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(inlay_program PRIVATE INLAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(inlay_program PRIVATE inlay::inlay CLI11::CLI11 fmt::fmt)
 set_target_properties(inlay_program PROPERTIES OUTPUT_NAME inlay UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Nothing here is hot, and CLI11 takes long to compile.
