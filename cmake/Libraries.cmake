@@ -3,6 +3,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(ZLIB REQUIRED)
