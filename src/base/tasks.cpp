@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <utility>
 #include <vector>
 
 #include "base/fail.h"
+#include "base/spinning_signal.h"
 #include "base/thread_pool.h"
 
 namespace inlay {
@@ -36,7 +36,7 @@ struct Job {
 /// The group whose task this thread is running.
 thread_local const std::shared_ptr<const Lineage>* running_group = nullptr;
 
-/// The threads of one call, and the jobs that wait for them. The mutex also guards the jobs' outcomes.
+/// The threads that work for one caller, and the jobs that wait for them. The mutex also guards the jobs' outcomes.
 struct Team : std::enable_shared_from_this<Team> {
   explicit Team(int thread_count) : threads(thread_count) {}
 
@@ -78,17 +78,39 @@ struct Team : std::enable_shared_from_this<Team> {
 
   const int threads;
   std::mutex mutex;
-  std::condition_variable changed;
+  SpinningSignal changed;
   std::deque<Job*> waiting;
   int hired = 0;
 };
 
+/// A reader and a writer that one thread drives in turns would each fill every core, and take them from one another.
+/// So the groups that a thread makes descend from one root, for as long as any of them lives.
+std::shared_ptr<const Lineage> root_lineage(int threads) {
+  thread_local bool is_thread_ending = false;  // A writer may be closed by a destructor that runs after `shared`'s.
+  struct Shared {
+    std::weak_ptr<const Lineage> root;
+    const Executor* executor = nullptr;  // The child of a fork has another, and none of the root's threads.
+    ~Shared() { is_thread_ending = true; }
+  };
+  const auto new_root = [threads]() -> std::shared_ptr<const Lineage> {
+    return std::make_shared<Lineage>(Lineage{std::make_shared<Team>(threads), nullptr});
+  };
+  if (threads == 1 || is_thread_ending) return new_root();
+
+  thread_local Shared shared;
+  const Executor* executor = current_executor().get();
+  std::shared_ptr<const Lineage> root = shared.executor == executor ? shared.root.lock() : nullptr;
+  if (root) return root->team->threads == threads ? std::move(root) : new_root();
+  shared.root = root = new_root();
+  shared.executor = executor;
+  return root;
+}
+
 std::shared_ptr<const Lineage> new_lineage(int threads) {
   // A group that asks for another count than the call around it, to stay on one thread or to overlap I/O, gets its own.
-  if (running_group != nullptr && (threads == 0 || threads == (*running_group)->team->threads)) {
-    return std::make_shared<Lineage>(Lineage{(*running_group)->team, *running_group});
-  }
-  return std::make_shared<Lineage>(Lineage{std::make_shared<Team>(resolve_threads(threads)), nullptr});
+  const bool is_nested = running_group != nullptr && (threads == 0 || threads == (*running_group)->team->threads);
+  const std::shared_ptr<const Lineage> parent = is_nested ? *running_group : root_lineage(resolve_threads(threads));
+  return std::make_shared<Lineage>(Lineage{parent->team, parent});
 }
 
 }  // namespace
@@ -96,6 +118,11 @@ std::shared_ptr<const Lineage> new_lineage(int threads) {
 int resolve_threads(int threads) {
   if (threads < 0) fail(ErrorKind::invalid_input, "threads cannot be negative: {}", threads);
   return threads != 0 ? threads : std::max(1, current_executor()->concurrency());
+}
+
+int waiting_threads(int threads) {
+  constexpr int round_trips_at_once = 32;
+  return threads == 1 ? 1 : std::max(resolve_threads(threads), round_trips_at_once);
 }
 
 struct TaskGroup::State {
@@ -147,14 +174,13 @@ void TaskGroup::wait_next() {
   Team& team = state_->team;
   const Job& next = state_->jobs.front();
   std::unique_lock lock(team.mutex);
+  const auto own_job = [&] {
+    return std::ranges::find_if(team.waiting,
+                                [this](const Job* job) { return (*job->group)->descends_from(state_->lineage.get()); });
+  };
   while (!next.is_done) {
-    const auto own = std::ranges::find_if(
-        team.waiting, [this](const Job* job) { return (*job->group)->descends_from(state_->lineage.get()); });
-    if (own != team.waiting.end()) {
-      team.run(own, lock);
-    } else {
-      team.changed.wait(lock);
-    }
+    team.changed.wait(lock, [&] { return next.is_done || own_job() != team.waiting.end(); });
+    if (!next.is_done) team.run(own_job(), lock);
   }
   lock.unlock();
   const std::exception_ptr error = next.error;

@@ -11,12 +11,14 @@ namespace inlay {
 
 /// How many threads a `threads` option stands for. Throws ErrorKind::invalid_input if it is negative.
 int resolve_threads(int threads);
+/// How many threads wait for a store that answers in round trips. One if the caller asked for one.
+int waiting_threads(int threads);
 
 /// Runs tasks on the executor, and on the thread that waits for them.
 ///
-/// A group made inside a task, with the same `threads`, shares its threads, so nesting never multiplies them, and a
-/// waiting thread helps only with its own group's tasks and their descendants. With one thread, a task runs when it is
-/// waited for. A group belongs to one thread at a time.
+/// Groups with the same `threads` share those threads if one is made inside the other's task, or both by one thread. So
+/// neither nesting nor a chain of stages multiplies them. A waiting thread helps only with its own group's tasks and
+/// their descendants. With one thread, a task runs when it is waited for. A group belongs to one thread at a time.
 class TaskGroup {
  public:
   explicit TaskGroup(int threads);

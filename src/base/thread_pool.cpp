@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <csignal>
 #include <deque>
 #include <mutex>
@@ -16,6 +15,7 @@
 
 #include "base/block_pool.h"
 #include "base/fail.h"
+#include "base/spinning_signal.h"
 
 namespace inlay {
 namespace {
@@ -97,7 +97,7 @@ class ThreadPool final : public Executor {
   }
 
   std::mutex mutex_;
-  std::condition_variable wake_;
+  SpinningSignal wake_;
   std::deque<std::pair<Task, void*>> queue_;
   int workers_ = 0;
   std::size_t idle_ = 0;

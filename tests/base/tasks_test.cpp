@@ -54,6 +54,23 @@ TEST_CASE("nested loops share their threads") {
   CHECK_FALSE(is_over);
 }
 
+TEST_CASE("the stages that one thread drives share their threads") {
+  std::atomic<int> running = 0;
+  std::atomic<bool> is_over = false;
+  const auto work = [&] {
+    if (++running > 2) is_over = true;
+    std::this_thread::sleep_for(std::chrono::microseconds(300));
+    --running;
+  };
+  TaskGroup reader(2);
+  for (int batch = 0; batch < 20; ++batch) {
+    while (reader.pending() < 8) reader.add(work);
+    reader.wait_next();
+    parallel_for(4, 2, [&](std::size_t) { work(); });
+  }
+  CHECK_FALSE(is_over);
+}
+
 TEST_CASE("the first failure reaches the caller") {
   const int threads = GENERATE(1, 4);
   const Error error = error_of([&] {
@@ -89,6 +106,7 @@ TEST_CASE("work finishes on an executor that refuses it") {
 }
 
 TEST_CASE("the child of a fork gets threads of its own", "[fork]") {
+  const TaskGroup stays_in_the_parent(2);
   meet_on_two_threads();
   const pid_t child = ::fork();
   if (child == 0) {
