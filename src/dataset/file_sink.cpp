@@ -164,7 +164,9 @@ std::uint64_t FileSink::expected_bytes() const noexcept {
 }
 
 void FileSink::hold_at_most(std::size_t bytes) {
-  if (parquet_ == nullptr || allocator_->live_bytes() <= footer_bytes_ + bytes) return;
+  if (parquet_ == nullptr) return;
+  parquet_->wait_for_pages();
+  if (allocator_->live_bytes() <= footer_bytes_ + bytes) return;
   parquet_->end_row_group();
   footer_bytes_ = allocator_->live_bytes();
 }

@@ -39,6 +39,12 @@ bool ChunkWriter::is_dictionary_full() const noexcept {
   return dictionary_->plain().size() >= plan_.dictionary_bytes || dictionary_->memory() >= allowed_.dictionary_memory;
 }
 
+std::size_t ChunkWriter::stored_bytes() const noexcept {
+  if (tasks_ && tasks_->pending() != 0) return stored_bytes_ + pages_.back().bytes.size();
+  if (pages_.size() < 2) return stored_bytes_;
+  return stored_bytes_ - pages_.back().bytes.size() + pages_[pages_.size() - 2].bytes.size();
+}
+
 std::size_t ChunkWriter::raw_bytes() const noexcept {
   return page_.values.size() + (repetition_.size() + definition_.size()) / 4 + trial_.held_bytes() +
          (dictionary_ ? dictionary_->plain().size() : 0);
@@ -87,7 +93,9 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkBo
       if (rows.count > max_block_rows) page_.values.reserve(capacity);
     }
   }
-  collect_pages(0);
+  // Thousands of sparse columns would otherwise hold a byte for each of their nulls.
+  if (page_.value_count < definition_.size() / 32) definition_.fold();
+  collect_pages(pages_.empty() ? 0 : 1);
 }
 
 /// Takes over an input dictionary of strings, so that its rows need no hashing, and its order and unused entries come
@@ -122,7 +130,7 @@ void ChunkWriter::add_levels(const ShreddedRows& rows) {
   repetition_.append(rows.repetition);
   const auto greatest = static_cast<std::uint8_t>(plan_.column->max_definition_level);
   if (!rows.definition.empty()) {
-    definition_.append(page_.level_count - definition_.size(), greatest);
+    definition_.fill_to(page_.level_count, greatest);
     definition_.append(rows.definition);
   }
   page_.level_count += rows.level_count;
@@ -176,11 +184,10 @@ void ChunkWriter::end_page(bool is_last) {
   if (has_indices() && plan_.format.has_strings()) bound_indexed_strings();
   bounds_.finish(summaries_.emplace_back(PageSummary{page_.rows, page_.level_count, page_.value_count}));
   if (const int greatest = plan_.column->max_definition_level; greatest != 0) {
-    definition_.append(page_.level_count - definition_.size(), static_cast<std::uint8_t>(greatest));
+    definition_.fill_to(page_.level_count, static_cast<std::uint8_t>(greatest));
   }
-  page_.set_levels(plan_, repetition_, definition_);
+  definition_.drain([this](Bytes definition) { page_.set_levels(plan_, repetition_, definition); });
   repetition_.clear();
-  definition_.clear();
   RawPage page = std::exchange(page_, {.levels = ByteVector(allocator_), .values = ByteVector(allocator_)});
   const std::size_t plain_size = std::exchange(page_plain_size_, 0);
 

@@ -9,6 +9,7 @@
 #include "parquet/write/chunk_metadata.h"
 #include "parquet/write/encoding_choice.h"
 #include "parquet/write/leaf_values.h"
+#include "parquet/write/level_buffer.h"
 #include "parquet/write/statistics.h"
 
 namespace inlay::parquet {
@@ -23,18 +24,21 @@ struct ChunkBounds {
 /// Turns one column's rows of one row group into pages.
 ///
 /// Rows pass through shredding, conversion, statistics and the dictionary in blocks that stay in cache. Each full page
-/// is then encoded and compressed by a task of its own. No task outlives the call that started it.
+/// is then encoded and compressed by a task of its own. The last one may outlast `append`, so that a stream of
+/// small batches does not wait for each page in turn.
 class ChunkWriter {
  public:
   ChunkWriter(const ColumnPlan& plan, int threads, const AllocatorPtr& allocator);
 
   /// The rows have passed check_leaf.
   void append(const LeafSource& source, ItemRange rows, const ChunkBounds& bounds);
+  /// After this, the memory in use does not depend on the threads.
+  void wait_for_pages() { collect_pages(0); }
   /// Call once, after at least one row.
   EncodedChunk finish();
 
-  /// Of finished pages.
-  std::size_t stored_bytes() const noexcept { return stored_bytes_; }
+  /// Of full pages. Whether or not the last is done, it counts as much as the one before.
+  std::size_t stored_bytes() const noexcept;
   /// Of what is not yet encoded and compressed.
   std::size_t raw_bytes() const noexcept;
 
@@ -80,7 +84,7 @@ class ChunkWriter {
   RawPage page_;
   std::size_t page_plain_size_ = 0;
   ByteVector repetition_;
-  ByteVector definition_;  ///< Lacks the page's last levels if they are all the greatest.
+  LevelBuffer definition_;  ///< Lacks the page's last levels if they are all the greatest.
   BoundsFinder bounds_;
 
   std::vector<PageSummary> summaries_;

@@ -170,6 +170,10 @@ class FileWriter::State {
     rows_written += batch.num_rows();
   }
 
+  void wait_for_pages() {
+    guarded([&] { cutter.wait_for_pages(); });
+  }
+
   void end_row_group(bool syncs) {
     guarded([&] {
       if (std::optional<EncodedRowGroup> group = cutter.end_row_group()) write_row_group(*group, is_recoverable_);
@@ -359,6 +363,7 @@ std::size_t FileWriter::staging_bytes() const noexcept {
 
 void FileWriter::write(const RecordBatch& batch) { state_->write(batch, false); }
 void FileWriter::write_checked(const RecordBatch& batch) { state_->write(batch, true); }
+void FileWriter::wait_for_pages() { state_->wait_for_pages(); }
 void FileWriter::end_row_group() { state_->end_row_group(false); }
 void FileWriter::flush() { state_->end_row_group(true); }
 void FileWriter::set_metadata(std::string key, std::string value) {

@@ -43,6 +43,8 @@ class FileWriter final : public RecordBatchWriter {
   void write(const RecordBatch& batch) override;
   /// As `write`, for a front end that has checked every value, null and row size as the rows came.
   void write_checked(const RecordBatch& batch);
+  /// Pages are compressed while the caller goes on. After this, `allocator()` holds the same on any number of threads.
+  void wait_for_pages();
   /// Writes the buffered rows, if any, as a row group. They then survive a kill.
   void end_row_group();
   /// Ends the row group and syncs, so that all rows so far survive a power cut.

@@ -22,6 +22,9 @@ class RowGroupBuilder {
   RowGroupBuilder(std::span<const ColumnPlan> plans, int threads, const AllocatorPtr& allocator);
 
   void append(std::span<const LeafSource> sources, ItemRange rows, const ChunkBounds& bounds);
+  void wait_for_pages() {
+    for (const auto& chunk : chunks_) chunk->wait_for_pages();
+  }
   /// Call once, after at least one row.
   EncodedRowGroup finish();
 

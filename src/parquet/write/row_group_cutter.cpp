@@ -46,7 +46,7 @@ std::optional<EncodedRowGroup> RowGroupCutter::end_row_group() {
   if (!open_) return {};
   EncodedRowGroup group = open_->finish();
   if (rows_left() != 0 && open_->raw_bytes() != 0) {
-    const auto from_raw = static_cast<double>(group.size() - open_->stored_bytes());
+    const double from_raw = static_cast<double>(group.size()) - static_cast<double>(open_->stored_bytes());
     stored_per_raw_byte_ = std::clamp(from_raw / static_cast<double>(open_->raw_bytes()), 0.01, 1.0);
   }
   open_.reset();
@@ -80,6 +80,7 @@ std::vector<EncodedRowGroup> RowGroupCutter::encode_next(std::span<const LeafSou
     if (!open_) open_.emplace(plans_, threads_, budget_.row_group_allocator());
     open_->append(sources, {rows.first, count}, chunk_bounds());
     rows = {rows.first + count, rows.count - count};
+    if (budget_.is_limited()) open_->wait_for_pages();
     if (is_full()) groups.push_back(*end_row_group());
   }
   return groups;

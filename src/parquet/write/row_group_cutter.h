@@ -22,6 +22,10 @@ class RowGroupCutter {
   void append(std::span<const LeafSource> sources, std::size_t rows, const Sink& sink);
   /// Nothing if it has no rows.
   std::optional<EncodedRowGroup> end_row_group();
+  /// As in ChunkWriter.
+  void wait_for_pages() {
+    if (open_) open_->wait_for_pages();
+  }
   void drop_row_group() noexcept { open_.reset(); }
 
   int threads() const noexcept { return threads_; }

@@ -203,6 +203,35 @@ TEST_CASE("the bytes do not depend on the number of threads") {
   }
 }
 
+TEST_CASE("nor do they for small batches, whose pages are compressed while the next ones come") {
+  const RecordBatch rows = numbered_rows(0, 200'000);
+  const auto written_in_pieces = [&](int threads) {
+    const auto output = std::make_shared<MemoryOutput>();
+    parquet::FileWriter writer(output, rows.schema(),
+                               {.row_group_bytes = 400'000, .page_rows = 5000, .threads = threads});
+    for (std::size_t first = 0; first < rows.num_rows(); first += 1000) writer.write(rows.slice(first, 1000));
+    writer.close();
+    return output->finish();
+  };
+  const Buffer alone = written_in_pieces(1);
+  CHECK(ParquetReader(alone).metadata().num_row_groups() > 1);
+  CHECK((written_in_pieces(4).text() == alone.text()));
+}
+
+TEST_CASE("the nulls of a sparse column take no memory while their page is open") {
+  const std::size_t rows = 150'000;
+  ArrayBuilder values(DataType{TypeId::int32});
+  for (std::size_t row = 0; row < rows; ++row) row % 70'001 < 2 ? values.append(row) : values.append_null();
+  const RecordBatch sparse = batch_of(values.finish());
+  const auto output = std::make_shared<MemoryOutput>();
+  const AllocatorPtr allocator = Allocator::create("writer");
+  parquet::FileWriter writer(output, sparse.schema(), {.page_rows = rows + 1, .allocator = allocator});
+  for (std::size_t first = 0; first < rows; first += 1000) writer.write(sparse.slice(first, 1000));
+  CHECK(allocator->live_bytes() < rows / 10);
+  writer.close();
+  CHECK(Table(*ParquetReader(output->finish()).scan()) == Table(sparse));
+}
+
 TEST_CASE("row groups and pages end near their sizes") {
   const Array blobs = array_from(TypeId::binary, 3000, [](std::size_t row) {
     std::string blob;
