@@ -60,6 +60,8 @@ def test_every_type_converts_back(style):
     [
         {"n": [None, 1, None, None]},
         {"s": [None, "", "a,b", None, " "]},
+        {"s": ["", None, None]},
+        {"a": ["x", None, None], "b": ["", None, None]},
         {"a": [None, 1, None], "b": [None, "x", None]},
         {"1": [1.0, 2.0], "2": ["007", "1"], "sep=;": ["true", "false"]},
         {"day": ["2031-01-02", "2031-01-03"], "n": ["1", "2"]},

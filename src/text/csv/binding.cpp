@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/fail.h"
 
@@ -45,12 +46,11 @@ std::vector<std::size_t> bind_by_name(CsvLayout& layout, const NameIndex& index,
 }
 
 /// Names the unnamed cells by their positions, and numbers the repeats of a name.
-void make_names_unique(CsvLayout& layout, const std::string& input, TextSummary& summary) {
-  layout.names.resize(layout.width);
-  std::unordered_set<std::string> taken(layout.names.begin(), layout.names.end());
+std::vector<std::string> unique_names(std::vector<std::string> names) {
+  std::unordered_set<std::string> taken(names.begin(), names.end());
   std::unordered_map<std::string, std::size_t> uses;
-  for (std::size_t position = 0; position < layout.width; ++position) {
-    std::string& name = layout.names[position];
+  for (std::size_t position = 0; position < names.size(); ++position) {
+    std::string& name = names[position];
     std::size_t& count = uses[name];
     if (++count == 1 && !name.empty()) continue;
     const std::string stem = name.empty() ? name_by_position(position) : name;
@@ -58,11 +58,28 @@ void make_names_unique(CsvLayout& layout, const std::string& input, TextSummary&
     for (std::size_t number = name.empty() ? 2 : count; !taken.insert(unique).second; ++number) {
       unique = fmt::format("{}_{}", stem, number);
     }
-    if (!name.empty()) {
-      summary.notes.push_back(
-          fmt::format("{}: a second column {} is named {}", printable(input), quote(name), quote(unique)));
-    }
     name = std::move(unique);
+  }
+  return names;
+}
+
+/// A schema that was inferred from such a header has the names that inference made up.
+void adopt_made_up_names(CsvLayout& layout, const NameIndex& index) {
+  std::vector<std::string> unique = unique_names(layout.names);
+  for (std::size_t position = 0; position < layout.width; ++position) {
+    if (index.find_exact(unique[position]) && (!layout.names[position].empty() || !index.find_exact(""))) {
+      layout.names[position] = std::move(unique[position]);
+    }
+  }
+}
+
+void make_names_unique(CsvLayout& layout, const std::string& input, TextSummary& summary) {
+  layout.names.resize(layout.width);
+  const std::vector<std::string> written = std::exchange(layout.names, unique_names(layout.names));
+  for (std::size_t position = 0; position < layout.width; ++position) {
+    if (written[position].empty() || written[position] == layout.names[position]) continue;
+    summary.notes.push_back(fmt::format("{}: a second column {} is named {}", printable(input),
+                                        quote(written[position]), quote(layout.names[position])));
   }
 }
 
@@ -71,6 +88,7 @@ void make_names_unique(CsvLayout& layout, const std::string& input, TextSummary&
 void bind_to_schema(CsvLayout& layout, const Schema& schema, const std::string& input, TextSummary& summary) {
   if (!layout.has_header) return bind_in_order(layout);
   const NameIndex index(schema.fields());
+  adopt_made_up_names(layout, index);
   const std::vector<std::size_t> left = bind_by_name(layout, index, schema.size());
 
   std::vector<std::string> extra;

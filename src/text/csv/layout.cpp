@@ -109,6 +109,7 @@ std::optional<CsvLayout> find_csv_layout(std::string_view text, Supply supply, c
   CsvLayout layout;
   std::optional<char> separator = options.separator;
   const std::size_t first_size = first_line_size(text, supply);
+  layout.has_returns = text.substr(0, first_size).find('\r') != std::string_view::npos;
   if (const std::optional<char> declared = declared_separator(text.substr(0, first_size))) {
     separator = separator.value_or(*declared);
     layout.data_offset = first_size;

@@ -13,13 +13,23 @@
 namespace inlay::text {
 namespace {
 
+/// The size of the `last_null_row` that the block ends in, or 0. Only an input's last block can lack a line end.
+std::size_t last_null_row_size(std::string_view text, const CsvLayout& layout) {
+  if (text.ends_with('\n') || layout.has_returns || layout.width == 0) return 0;
+  if (layout.width == 1 && !layout.dialect.has_quotes) return 0;
+  const std::string_view last_line = text.substr(text.rfind('\n') + 1);
+  return last_line == last_null_row(layout.width, layout.dialect.separator) ? last_line.size() : 0;
+}
+
 /// Takes one block from rows of text to a batch. It first sets aside the rows of the wrong shape, so that they leave no
 /// evidence. The others are candidates, which are converted a column at a time and dropped if a value is at fault.
 class CsvBlock {
  public:
-  CsvBlock(const Block& block, const Schema& schema, const TextReadOptions& options)
-      : text_(block.text.text()),
-        layout_(*static_cast<const CsvLayout*>(block.context.get())),
+  CsvBlock(const Block& block, const Schema& schema, bool keeps_null_rows, const TextReadOptions& options)
+      : layout_(*static_cast<const CsvLayout*>(block.context.get())),
+        keeps_null_rows_(keeps_null_rows),
+        null_ending_size_(keeps_null_rows ? last_null_row_size(block.text.text(), layout_) : 0),
+        text_(block.text.text().substr(0, block.text.size() - null_ending_size_)),
         schema_(schema),
         options_(options),
         rows_(text_, layout_.dialect, options.null_values, options.allocator),
@@ -27,7 +37,7 @@ class CsvBlock {
         cell_storage_(options.allocator),
         is_dropped_(options.allocator) {}
 
-  void choose_candidates(bool keeps_null_rows) {
+  void choose_candidates() {
     const bool is_clean = rows_.quote_faults().empty() && is_utf8(text_);
     candidates_.reserve(rows_.size());
     for (std::size_t row = 0; row < rows_.size(); ++row) {
@@ -38,7 +48,7 @@ class CsvBlock {
       }
       if (rows_.is_bare(row)) {
         if (is_extra_line_end(text_, rows_.offset(row))) continue;
-        const bool is_null_row = keeps_null_rows && (layout_.width == 1 || rows_.width(row) > 1);
+        const bool is_null_row = keeps_null_rows_ && (layout_.width == 1 || rows_.width(row) > 1);
         ++(is_null_row ? result_.trailing_null_rows : result_.skipped_rows);
         continue;
       }
@@ -46,6 +56,9 @@ class CsvBlock {
       if (is_clean ? check_width(row) : check_cells(row) && check_width(row))
         candidates_.push_back(rows_.first_cell(row));
     }
+    if (null_ending_size_ == 0) return;
+    ++result_.trailing_null_rows;
+    add_null_rows();
   }
 
   std::size_t candidate_count() const noexcept { return candidates_.size(); }
@@ -162,8 +175,10 @@ class CsvBlock {
                                   schema_[column].name, std::move(message)});
   }
 
-  std::string_view text_;
   const CsvLayout& layout_;
+  bool keeps_null_rows_;
+  std::size_t null_ending_size_;
+  std::string_view text_;  // Without that ending.
   const Schema& schema_;
   const TextReadOptions& options_;
   CsvRows rows_;
@@ -189,8 +204,8 @@ CsvPlan::CsvPlan(std::vector<TextColumn> columns, const TextReadOptions& options
 bool CsvPlan::is_waiting() const noexcept { return std::ranges::any_of(columns_, &TextColumn::is_waiting); }
 
 BlockResult CsvPlan::read(const Block& block, Pass pass) const {
-  CsvBlock rows(block, schema_, options_);
-  rows.choose_candidates(may_all_be_null_);
+  CsvBlock rows(block, schema_, may_all_be_null_, options_);
+  rows.choose_candidates();
 
   auto evidence = std::make_unique<CsvEvidence>();
   evidence->columns.reserve(columns_.size());

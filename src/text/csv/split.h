@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 // Finds CSV's cells and rows, 64 bytes at a time, in padded text that starts at a row. A double quote opens a cell only
@@ -39,6 +40,12 @@ void index_csv(std::string_view text, CsvDialect dialect, CsvIndex& out);
 /// Whether the blank line at `at` is only the rest of a `\r\r\n`, which Python on Windows is apt to end rows with.
 inline bool is_extra_line_end(std::string_view text, std::size_t at) noexcept {
   return at != 0 && text.substr(at - 1).starts_with("\r\r\n");
+}
+
+/// How text whose lines end in a bare `\n` spells a last row of nulls, which then has no line end. That tells it from
+/// the blank lines and bare separators that editors and spreadsheets leave below the data.
+inline std::string last_null_row(std::size_t width, char separator) {
+  return width == 1 ? "\"\"" : std::string(width - 1, separator);
 }
 
 struct CsvTail {

@@ -75,7 +75,7 @@ class SchemaMatcher {
       const SampleRow& row = sample.rows[number];
       const std::size_t count = count_names(row);
       const bool has_most_names = 2 * count > std::min(row.filled, schema_.size());
-      if (count < schema_.size() && is_data(row) && is_mostly_filled(row)) break;
+      if (count < std::min(schema_.size(), row.filled) && is_data(row) && is_mostly_filled(row)) break;
       if (count > best_count && (number == 0 || has_most_names || sample.names_typed_column(number))) {
         best_row = number;
         best_count = count;

@@ -136,9 +136,7 @@ JsonColumn JsonColumn::of(const Field& field, const JsonRules& rules) {
   JsonColumn column{.field = {field.name, type, field.nullable, field.metadata}};
   if (!type.is_nested()) {
     column.converter.emplace(field, rules.for_strings);
-    if (type.is_integer() || type.is_floating() || type.is_decimal()) {
-      column.number_converter.emplace(field, rules.for_numbers);
-    }
+    if (type.is_number()) column.number_converter.emplace(field, rules.for_numbers);
     return column;
   }
   column.role = type.id() == TypeId::map ? JsonRole::map : type.is_list() ? JsonRole::list : JsonRole::structure;

@@ -116,8 +116,7 @@ class JsonFormat final : public Format {
 
   void conclude(TextSummary& summary) override {
     if (!given_) return static_cast<void>(JsonColumn::infer(seen_, rules_, &summary.notes));
-    at_place([&] { return Place{.file = first_input_}; },
-             [&] { NameCheck(summary.left_out_columns).check(*given_, seen_, ""); });
+    in_file(first_input_, [&] { NameCheck(summary.left_out_columns).check(*given_, seen_, ""); });
   }
 
  private:

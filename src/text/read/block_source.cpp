@@ -53,16 +53,14 @@ std::optional<PlacedBlock> BlockSource::next_new(bool may_wait) {
     const std::size_t index = current_ ? next_input_ - 1 : next_input_;
     const Input& input = inputs_[index];
     if (!current_ && !may_wait && !input.can_reread) break;
-    std::optional<PlacedBlock> placed =
-        at_place([&] { return Place{.file = input.name}; },
-                 [&] {
-                   if (!current_) {
-                     current_.emplace(open_decoded(input.source, options_, bytes_read_),
-                                      format_.begin_input(input.name, summary_), options_);
-                     ++next_input_;
-                   }
-                   return current_->next(may_wait);
-                 });
+    std::optional<PlacedBlock> placed = in_file(input.name, [&] {
+      if (!current_) {
+        current_.emplace(open_decoded(input.source, options_, bytes_read_), format_.begin_input(input.name, summary_),
+                         options_);
+        ++next_input_;
+      }
+      return current_->next(may_wait);
+    });
     if (placed) {
       placed->input = index;
       placed->number = next_number_++;

@@ -11,6 +11,8 @@ namespace {
 /// One thread reads the input, which keeps no more than about this many others busy.
 constexpr std::size_t most_blocks_ahead = 32;
 constexpr std::size_t most_bytes_ahead = std::size_t{8} << 20;
+/// Each column of a block costs about a kilobyte, even if it has no value there.
+constexpr std::size_t most_columns_ahead = 16'384;
 
 }  // namespace
 
@@ -28,8 +30,7 @@ std::optional<FinishedBlock> BlockTasks::next(Pass pass) {
   started_.pop_front();
   started_bytes_ -= placed.size;
   ++finished_;
-  BlockResult result =
-      at_place([&] { return Place{.file = source_.name_of(placed.input)}; }, [&] { return tasks_->next(); });
+  BlockResult result = in_file(source_.name_of(placed.input), [&] { return tasks_->next(); });
   return FinishedBlock{std::move(placed), std::move(result)};
 }
 
@@ -39,8 +40,10 @@ void BlockTasks::start(const PlacedBlock& placed) {
 
 void BlockTasks::start_more() {
   const auto threads = static_cast<std::size_t>(tasks_->threads());
+  const std::size_t affordable = most_columns_ahead / (format_.plan()->schema().size() + 1);
+  const std::size_t wanted = std::min(std::clamp(affordable, threads, 4 * threads), most_blocks_ahead);
   // The first blocks are the likeliest to change the plan, so the depth grows as they finish.
-  const std::size_t depth = threads == 1 ? 1 : std::min({4 * threads, most_blocks_ahead, finished_ + 1});
+  const std::size_t depth = threads == 1 ? 1 : std::min(wanted, finished_ + 1);
   while (started_.size() < depth && started_bytes_ < most_bytes_ahead) {
     std::optional<PlacedBlock> placed;
     if (source_error_ && !source_.is_repeating()) return;

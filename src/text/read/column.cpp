@@ -10,9 +10,6 @@
 namespace inlay::text {
 namespace {
 
-bool holds_numbers(const DataType& type) noexcept {
-  return type.is_integer() || type.is_floating() || type.is_decimal();
-}
 bool holds_moments(const DataType& type) noexcept { return type.is_temporal() && type.id() != TypeId::duration; }
 
 bool looks_like_null(std::string_view text) noexcept {
@@ -148,7 +145,7 @@ Array TextColumn::convert(const Cells& cells, ColumnEvidence& seen, std::vector<
 }
 
 void TextColumn::survey(const Cells& cells, ColumnEvidence& seen, const AllocatorPtr& allocator) const {
-  if (holds_numbers(field_.type) || holds_moments(field_.type) || field_.type.id() == TypeId::boolean) {
+  if (field_.type.is_number() || holds_moments(field_.type) || field_.type.id() == TypeId::boolean) {
     std::vector<CellFault> faults;
     convert_fixed(cells, seen, faults, allocator);
   } else if (is_inferred_) {
@@ -198,7 +195,7 @@ Array TextColumn::convert_fixed(const Cells& cells, ColumnEvidence& seen, std::v
     const std::string_view text = trim(cells[row]);
     if (is_inferred_) {
       seen.observe(cells[row], *conventions_);
-    } else if (holds_numbers(type) && reading_.mark == DecimalMark::unknown) {
+    } else if (type.is_number() && reading_.mark == DecimalMark::unknown) {
       seen.observe_mark(text);
     } else if (holds_moments(type) && reading_.order == DateOrder::unknown && conventions_->date_pattern.empty()) {
       seen.observe_order(text);
@@ -218,7 +215,7 @@ Array TextColumn::convert_fixed(const Cells& cells, ColumnEvidence& seen, std::v
 
 Parsed TextColumn::parse_spelled(std::string_view text, const TextParser& parser, std::uint8_t* out) const {
   const DataType& type = field_.type;
-  if (holds_numbers(type) && !is_non_finite(text)) {
+  if (type.is_number() && !is_non_finite(text)) {
     std::string standard;
     return respell_number(text, reading_.mark, standard) ? parser.parse(standard, out) : Parsed::malformed;
   }
@@ -234,7 +231,7 @@ Parsed TextColumn::parse_spelled(std::string_view text, const TextParser& parser
 std::string TextColumn::explain(std::string_view text, const TextParser& parser, Parsed problem) const {
   const bool has_pattern = !conventions_->date_pattern.empty();
   std::string message;
-  if (problem == Parsed::malformed && holds_numbers(field_.type)) message = explain_mark(text, reading_.mark);
+  if (problem == Parsed::malformed && field_.type.is_number()) message = explain_mark(text, reading_.mark);
   if (problem == Parsed::malformed && holds_moments(field_.type) && !has_pattern) {
     message = explain_order(text, reading_.order);
   }

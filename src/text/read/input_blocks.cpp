@@ -67,8 +67,7 @@ std::optional<PlacedBlock> InputBlocks::next(bool may_wait) {
     } else if (supply == Supply::overlong) {
       throw Error(ErrorKind::limit,
                   fmt::format("the row is longer than {} bytes (max_record_bytes); a quote may be left open, and if "
-                              "not, --max-row-bytes "
-                              "raises the limit",
+                              "not, --max-row-bytes raises the limit",
                               max_record_bytes_),
                   {.line = line_});
     } else if (!text.empty()) {

@@ -82,7 +82,7 @@ std::size_t take_one_by_one(const PlainCellsJob& job) {
 
 void take_in_lanes(const PlainCellsJob& job, std::uint8_t* pending) {
   const DataType& type = job.type;
-  if (type.is_integer() || type.is_decimal() || type.is_floating()) {
+  if (type.is_number()) {
     if (type.id() != TypeId::float16 && type.id() != TypeId::decimal256) take_short_numbers(job, pending);
   } else if (type.id() == TypeId::date32) {
     take_iso_dates(job, pending);

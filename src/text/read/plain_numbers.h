@@ -110,6 +110,7 @@ class FractionTally {
   explicit FractionTally(const PlainCellsJob& job) noexcept : mark_(job.mark), is_inferred_(job.is_inferred) {}
 
   bool is_inferred() const noexcept { return is_inferred_; }
+  char decimal_mark() const noexcept { return mark_ == DecimalMark::comma ? ',' : '.'; }
 
   bool scan(const char* text, std::size_t size, PlainNumber& number) const noexcept {
     const char mark = mark_ != DecimalMark::unknown ? static_cast<char>(mark_) : '0';
@@ -174,11 +175,11 @@ class FloatReader : public FractionTally {
           static_cast<Float>(static_cast<std::int64_t>(number.mantissa)) / exact_powers[number.scale()];
       out = magnitude * signs[number.is_negative];
     } else {
-      const auto nearest =
-          fast_float::compute_float<fast_float::binary_format<Float>>(-number.scale(), number.mantissa);
-      if (nearest.power2 < 0) return false;  // Too near a tie for the quick method.
-      fast_float::to_float(number.is_negative, nearest, out);
-      if (std::isinf(out)) return false;
+      const fast_float::parse_options spelling(fast_float::chars_format::general, decimal_mark());
+      // What is out of range is left, since fast_float's releases differ in what they make of it.
+      if (fast_float::from_chars_advanced(text, text + size, out, spelling).ec != std::errc() || !std::isnormal(out)) {
+        return false;
+      }
       if (is_inferred() && number.mantissa >= exact_mantissas && !prints_as(std::abs(out), number)) return false;
     }
     add(number);

@@ -17,8 +17,6 @@ constexpr std::string_view weekday_names[] = {"monday", "tuesday",  "wednesday",
 
 constexpr std::string_view ordinal_endings[] = {"st", "nd", "rd", "th"};
 
-constexpr bool is_ascii_letter(char c) noexcept { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
-
 template <class Belongs>
 std::string_view take_run(std::string_view& text, std::size_t most, Belongs belongs) noexcept {
   std::size_t size = 0;
@@ -37,7 +35,7 @@ unsigned value_of_digits(std::string_view digits) noexcept {
 /// Takes one of `names`, or its first three letters or more, and returns its number from 1. Otherwise returns 0.
 unsigned take_name(std::string_view& text, std::span<const std::string_view> names) noexcept {
   std::string_view rest = text;
-  const std::string_view word = take_run(rest, SIZE_MAX, is_ascii_letter);
+  const std::string_view word = take_run(rest, SIZE_MAX, is_letter);
   for (unsigned i = 0; word.size() >= 3 && i < names.size(); ++i) {
     if (equal_ignoring_case(word, names[i].substr(0, word.size()))) {
       text = rest;
@@ -100,7 +98,7 @@ struct DatePart {
 DatePart take_date_part(std::string_view& text) noexcept {
   const std::string_view digits = take_run(text, 5, is_digit);
   if (digits.empty()) return {take_name(text, month_names), 0};
-  if (digits.size() <= 2 && !text.empty() && is_ascii_letter(text.front())) {
+  if (digits.size() <= 2 && !text.empty() && is_letter(text.front())) {
     for (const std::string_view ending : ordinal_endings) {
       if (take_word(text, ending)) break;
     }

@@ -4,6 +4,7 @@
 
 #include "base/byte_search.h"
 #include "base/words.h"
+#include "text/csv/split.h"
 #include "text/write/row_printer.h"
 
 namespace inlay::text {
@@ -72,7 +73,7 @@ class CsvPrinter final : public RowPrinter {
   }
 
   void print(const RecordBatch& batch) override {
-    if (std::exchange(holds_null_row_, false)) write_null_row(schema_.size());
+    if (std::exchange(holds_null_row_, false)) output_.write(bytes_of(separators() + '\n'));
     const std::vector<ValueFormatter> columns = formatters_of(batch);
     const std::size_t last = batch.num_rows() - 1;
     holds_null_row_ = std::ranges::all_of(columns, [&](const ValueFormatter& column) { return column.is_null(last); });
@@ -82,11 +83,9 @@ class CsvPrinter final : public RowPrinter {
     print_in_pieces(batch, print_rows, options_, output_);
   }
 
-  /// Readers drop bare separators below the data, so a last row of nulls spells one as `""`, where that is not text.
   void finish() override {
     if (!holds_null_row_) return;
-    const auto is_text = [](const Field& field) { return field.type.value_type().is_bytes(); };
-    write_null_row(std::ranges::find_if_not(schema_.fields(), is_text) - schema_.fields().begin());
+    output_.write(bytes_of(schema_.size() == 0 ? "\n" : last_null_row(schema_.size(), separator_)));
   }
 
  private:
@@ -104,12 +103,7 @@ class CsvPrinter final : public RowPrinter {
     out.back() = '\n';
   }
 
-  void write_null_row(std::size_t quoted_column) {
-    std::string line(std::max<std::size_t>(schema_.size(), 1), separator_);
-    line.back() = '\n';
-    if (quoted_column < schema_.size()) line.insert(quoted_column, "\"\"");
-    output_.write(bytes_of(line));
-  }
+  std::string separators() const { return std::string(std::max<std::size_t>(schema_.size(), 1) - 1, separator_); }
 
   void append_rows(std::span<const ValueFormatter> columns, std::size_t first, std::size_t end, ByteVector& out) const {
     ByteVector scratch(options_.allocator);

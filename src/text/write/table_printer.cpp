@@ -27,8 +27,7 @@ class TablePrinter final : public RowPrinter {
         scratch_(options.allocator) {
     for (const Field& field : schema.fields()) {
       const DataType& type = field.type.value_type();
-      Column column{.name = fit_to_width(field.name, max_width_),
-                    .is_number = type.is_integer() || type.is_floating() || type.is_decimal()};
+      Column column{.name = fit_to_width(field.name, max_width_), .is_number = type.is_number()};
       column.may_be_cut = !column.is_number && !type.is_temporal();
       columns_.push_back(std::move(column));
     }

@@ -127,6 +127,24 @@ TEST_CASE("bare rows between data are nulls where every column may be") {
   check_cases({{"a\nx, y\nz;w\n", "x, y / z;w"}}, Schema{{"a", TypeId::string}});
 }
 
+TEST_CASE("a last row of nulls counts if it has no line end, in a file with bare line feeds") {
+  check_cases({{"a,b\nx,y\n,\n,", R"(x|y / \N|\N / \N|\N)"},
+               {"a\tb\n\t", R"(\N|\N)"},
+               {"a,b\r\nx,y\r\n,\r\n,", "x|y"},
+               {"a,b\nx,y\n,\n ", "x|y"}},
+              Schema{{"a", TypeId::string}, {"b", TypeId::string}});
+  check_cases({{"a\nx\n\n\"\"", R"(x / \N / \N)"}, {"a\nx\n\"\"\n", "x / "}}, Schema{{"a", TypeId::string}});
+  check_cases({{"a\nx\n\"\"", "x / "}}, Schema{{"a", TypeId::string, false}});
+}
+
+TEST_CASE("a file reads the same under the schema that was inferred from it") {
+  for (const char* text : {",a\n1,x\n2,y\n", "a,a,,a\nw,x,y,1\n", ",0,1\n0,1.5,2.5\n1,3.5,4.5\n", "1,x\n,y\n"}) {
+    CAPTURE(text);
+    const Table inferred(*open_files({text}));
+    CHECK(outcome_of(text, {.schema = inferred.schema()}) == rows_of(inferred));
+  }
+}
+
 TEST_CASE("the whole column decides the decimal mark") {
   const DataType money = DataType::decimal(10, 3);
   CHECK(column_outcome(money, {"1,234", "0.5", "1,234,567.25", "12,34,567"}) ==
