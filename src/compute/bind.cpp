@@ -229,7 +229,7 @@ class Binder {
 Conjunct bind_conjunct(const Expression& condition, const Schema& schema) {
   Binder binder(schema);
   auto predicate = std::make_shared<const Predicate>(binder.bind(condition.node(), false));
-  return {condition, binder.take_columns(), std::move(predicate)};
+  return {binder.take_columns(), std::move(predicate)};
 }
 
 }  // namespace inlay::compute

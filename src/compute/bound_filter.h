@@ -12,19 +12,10 @@
 #include <string>
 #include <vector>
 
+#include "compute/filter_column.h"
 #include "compute/row_mask.h"
 
 namespace inlay::compute {
-
-/// A column, or a field below structs, that a filter reads. Only a null test reads one of a nested type.
-struct FilterColumn {
-  std::vector<std::size_t> indices{};  ///< In the bound schema, and then in each struct on the way down.
-  std::vector<std::string> names{};    ///< The same path by name.
-  Field field{};
-};
-
-/// The column's values in any batch that has it under the same names, null wherever a struct above it is null.
-Array values_of(const FilterColumn& column, const RecordBatch& batch, const AllocatorPtr& allocator = {});
 
 /// What is known of one column in each of several zones: row groups, or pages.
 struct ColumnBounds {
@@ -72,10 +63,8 @@ struct Predicate;
 /// Arrays have the bound type, except that strings may come in any layout and any column as a dictionary.
 class Conjunct {
  public:
-  Conjunct(Expression expression, std::vector<FilterColumn> columns, std::shared_ptr<const Predicate> predicate);
+  Conjunct(std::vector<FilterColumn> columns, std::shared_ptr<const Predicate> predicate);
 
-  /// This condition alone, to bind to another schema.
-  const Expression& expression() const noexcept { return expression_; }
   /// Each once. None if the condition is a constant.
   std::span<const FilterColumn> columns() const noexcept { return columns_; }
 
@@ -85,8 +74,6 @@ class Conjunct {
                    const AllocatorPtr& allocator = {}) const;
   /// As `evaluate`, but only clears rows of `mask`, and spends little on those that are clear already.
   void narrow(std::span<const Array> values, RowMask& mask, DictionaryMemo* memo = nullptr) const;
-  /// Finds the columns by name, so the batch may be any projection that has them.
-  RowMask evaluate(const RecordBatch& batch, DictionaryMemo* memo = nullptr, const AllocatorPtr& allocator = {}) const;
   /// Whether a row that is null in all of `columns()` is kept.
   bool keeps_null() const;
 
@@ -96,7 +83,6 @@ class Conjunct {
   bool may_match(const MembershipProbe& probe) const;
 
  private:
-  Expression expression_;
   std::vector<FilterColumn> columns_;
   std::shared_ptr<const Predicate> predicate_;
 };
@@ -123,11 +109,5 @@ class BoundFilter {
 
 /// The conditions that `filter` joins with AND, also where NOT encloses an OR.
 std::vector<Expression> split_conjuncts(const Expression& filter);
-
-/// Where `column` is in `schema`, if it is there.
-std::optional<FilterColumn> find_column(const ColumnRef& column, const Schema& schema);
-/// Every name of a top-level field that the filter's columns could stand for.
-std::vector<std::string> possible_field_names(const Expression& filter);
-std::string dotted_name(std::span<const std::string> path);
 
 }  // namespace inlay::compute

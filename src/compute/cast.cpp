@@ -18,15 +18,6 @@
 namespace inlay::compute {
 namespace {
 
-constexpr Int128 nanoseconds_in_second = 1'000'000'000;
-
-/// What a stored 1 stands for: nanoseconds for temporal types.
-Int128 tick_of(const DataType& type) {
-  if (!type.is_temporal()) return 1;
-  if (type.id() == TypeId::date32) return 86'400 * nanoseconds_in_second;
-  return nanoseconds_in_second / ticks_per_second(type.id() == TypeId::date64 ? TimeUnit::milliseconds : type.unit());
-}
-
 bool is_ordered_dictionary(const DataType& type) noexcept {
   return type.id() == TypeId::dictionary && type.is_ordered();
 }
@@ -60,10 +51,7 @@ class Conversion {
     if (is_one_kind && to.is_floating() && to.id() != TypeId::float16) {
       return to.id() == TypeId::float32 ? as_floats<float>() : as_floats<double>();
     }
-    const auto is_number = [](const DataType& type) {
-      return type.is_integer() || type.is_floating() || type.is_decimal();
-    };
-    if (!from.is_string() && !to.is_string() && !(is_number(from) && is_number(to)) && !is_one_kind) refuse_types();
+    if (!from.is_string() && !to.is_string() && !(from.is_number() && to.is_number()) && !is_one_kind) refuse_types();
     return through_text();
   }
 

@@ -68,7 +68,7 @@ void ValueNumbering::number_rows(const Array& values, std::span<std::uint32_t> n
 
 std::vector<std::uint32_t> ValueNumbering::number(const Array& values, std::span<std::uint32_t> numbers) {
   const auto number_words = [&]<class Word>(Word) {
-    const std::uint8_t* data = values.parts().buffers[0].data() + values.parts().offset * sizeof(Word);
+    const std::uint8_t* data = value_bytes(values).data();
     number_rows(values, numbers,
                 [&](std::size_t row) { return number_of_word(load<Word>(data + row * sizeof(Word)), row); });
   };

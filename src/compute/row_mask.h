@@ -22,7 +22,6 @@ class RowMask {
   BitSpan bits() const noexcept { return {reinterpret_cast<const std::uint8_t*>(words_.data()), 0, size_}; }
   std::span<std::uint64_t> words() noexcept { return {words_.data(), words_.size()}; }
   bool operator[](std::size_t row) const noexcept { return ((words_[row / 64] >> (row % 64)) & 1) != 0; }
-  void set(std::size_t row) noexcept { words_[row / 64] |= std::uint64_t{1} << (row % 64); }
 
   std::size_t count() const noexcept { return count_set(bits()); }
   bool any() const noexcept;

@@ -45,7 +45,7 @@ void keep_range(const Array& values, KeyRange range, RowMask& mask) {
     if (low == 1) mask.intersect(values.bits());
     if (high == 0) mask.subtract(values.bits());
   } else if (type.id() == TypeId::decimal128) {
-    const std::uint8_t* data = values.parts().buffers[0].data() + values.parts().offset * sizeof(Int128);
+    const std::uint8_t* data = value_bytes(values).data();
     const UInt128 span = static_cast<UInt128>(high) - low;
     mask.keep_if([&](std::size_t row) { return load<UInt128>(data + row * sizeof(Int128)) - low <= span; });
   } else if (type.is_floating()) {
