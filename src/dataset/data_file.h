@@ -2,6 +2,8 @@
 
 #include <inlay/dataset.h>
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -55,6 +57,14 @@ struct DataFile {
   Place place() const { return {.file = info.path}; }
 };
 
+/// A file that a scan is to read.
+struct PlannedFile {
+  DataFile file{};
+  Schema schema{};                             ///< At least the stored fields that the scan needs.
+  std::shared_ptr<const Fragment> fragment{};  ///< Null if it was too costly to keep open.
+  std::optional<std::vector<std::size_t>> parts{};
+};
+
 /// Adds up what text readers have done. Members may be called concurrently.
 class TextTally {
  public:
@@ -75,9 +85,17 @@ struct ReadContext {
   std::optional<Schema> text_schema{};
 };
 
+/// A local file of up to this size is read in one call, and needs no descriptor afterwards.
+inline constexpr std::uint64_t small_file_bytes = std::uint64_t{64} << 10;
+/// Null for any other file, and for text.
+std::shared_ptr<const RandomAccessFile> content_if_small(const DataFile& file);
+
 /// `opened` is the file's content, if the caller has it already.
 std::shared_ptr<const Fragment> open_fragment(const DataFile& file, const ReadContext& context,
                                               std::shared_ptr<const RandomAccessFile> opened = {});
+
+/// `scan`, keeping its fragment alive.
+std::unique_ptr<Scan> holding(std::shared_ptr<const Fragment> fragment, std::unique_ptr<Scan> scan);
 
 /// Files of one text format and one source, read as one table whose types fit all of them.
 std::shared_ptr<const Fragment> open_text_fragment(std::vector<DataFile> files, const ReadContext& context);

@@ -11,11 +11,12 @@ namespace inlay::dataset {
 /// New files for a dataset's folder, which join it or replace its data all together or not at all.
 ///
 /// Where the file system can rename, they are written in a hidden folder and moved at the end. Elsewhere each appears
-/// as it is closed, under a name of its own, and a failure removes them again.
+/// as it is closed. Either way, a list of exclusions keeps readers from seeing a mixture.
 class FolderCommit {
  public:
   /// Checks what the folder holds against `if_exists`, and creates nothing yet.
-  FolderCommit(const std::string& folder, std::string extension, const DatasetWriteOptions& options);
+  FolderCommit(const std::string& folder, std::string name_tag, std::string extension,
+               const DatasetWriteOptions& options);
   FolderCommit(const FolderCommit&) = delete;
   FolderCommit& operator=(const FolderCommit&) = delete;
   /// Removes the new files unless they were published. Their streams must be gone by then.
@@ -32,22 +33,41 @@ class FolderCommit {
   void publish();
 
  private:
-  void check_old_files(IfExists if_exists) const;
+  enum class Phase {
+    unseen,      ///< No new file has reached the folder.
+    excluded,    ///< Some may have, and the list excludes them.
+    committing,  ///< The list may exclude the new files or the old.
+    published,
+  };
+
+  bool is_staged() const noexcept { return staging_ != folder_; }
+  std::string_view path_below(const FileInfo& file) const;
+  void find_old_files(IfExists if_exists);
+  void check_replaceable(const FileInfo& file) const;
+  void exclude_new_files();
   void move_into_folder();
-  void remove_empty_folders(const std::string& partition) const noexcept;
+  std::string aside_path(std::size_t replaced) const;
+  void set_replaced_aside();
+  void remove_replaced();
+  void roll_back();
+  void remove_empty_folders(std::string_view partition) const noexcept;
 
   FileSystemPtr file_system_;
   std::string folder_;
+  std::string name_tag_;
   std::string extension_;
   std::string stamp_;
-  bool is_replacing_;
+  std::string list_;
   int threads_;
   bool existed_ = false;
   std::string staging_;  // Where new files are written.
   std::vector<FileInfo> old_files_;
+  std::vector<std::string> replaced_;     // Below the folder, with what killed writes have left.
+  std::vector<std::string> stale_lists_;  // Of those writes.
+  std::size_t set_aside_ = 0;             // How many of `replaced_` are in the hidden folder.
   std::mutex mutex_;
   std::vector<std::string> new_files_;  // Below the folder.
-  bool is_published_ = false;
+  Phase phase_ = Phase::unseen;
 };
 
 }  // namespace inlay::dataset

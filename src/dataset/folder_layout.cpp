@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "dataset/data_file.h"
 #include "dataset/file_sink.h"
+#include "dataset/part_names.h"
 #include "dataset/schema_merger.h"
 
 namespace inlay::dataset {
@@ -53,6 +54,7 @@ FolderLayout::FolderLayout(const std::string& folder, const Schema& schema, cons
   Metadata metadata = schema.metadata();
   std::erase_if(metadata, [](const auto& pair) { return pair.first == key_types_entry; });
   if (!keys.empty()) metadata.emplace_back(key_types_entry, to_partitioning_text(keys));
+  if (format.is_text() || format.custom) name_tag = key_types_tag(keys);
   stored = Schema(fields, std::move(metadata));
   for (Field& field : fields) field.type = held_type(field.type, true);
   held = Schema(std::move(fields));
@@ -76,21 +78,23 @@ void FolderLayout::check_append(const FolderCommit& commit) const {
   if (!old.keys.empty() && !std::ranges::equal(old.keys, keys, {}, &KeyText::name, &Field::name)) {
     throw Error(ErrorKind::invalid_input, "cannot append with other partition keys than this file has", old.place());
   }
-  if (old.is_text() || format.is_text()) return;
-  const Schema schema = open_fragment(old, {.threads = file_options.threads})->schema();
-  SchemaMerger merger;
-  merger.add(schema, old.info.path, false);
-  merger.add(stored, "the new rows", false);
-  const auto old_types = find_metadata(schema.metadata(), key_types_entry);
-  const auto new_types = find_metadata(stored.metadata(), key_types_entry);
-  if (!old_types || !new_types) return;
+  const Schema schema = old.is_text() ? Schema() : open_fragment(old, {.threads = file_options.threads})->schema();
+  if (!old.is_text() && !format.is_text()) {
+    SchemaMerger merger;
+    merger.add(schema, old.info.path, false);
+    merger.add(stored, "the new rows", false);
+  }
+  const std::vector<Field> old_keys = written_keys(old, schema.metadata());
+  if (old_keys.empty() || keys.empty()) return;
+  const std::string new_types = to_partitioning_text(keys);
   const auto is_alike = [](const Field& a, const Field& b) {
     return a.type == b.type || (a.type.is_string() && b.type.is_string());
   };
-  if (!std::ranges::equal(Partitioning(*old_types).keys(), Partitioning(*new_types).keys(), is_alike)) {
-    throw Error(ErrorKind::invalid_input,
-                fmt::format("cannot append keys of {} to keys of {}", quote(*new_types), quote(*old_types)),
-                old.place());
+  if (!std::ranges::equal(old_keys, Partitioning(new_types).keys(), is_alike)) {
+    throw Error(
+        ErrorKind::invalid_input,
+        fmt::format("cannot append keys of {} to keys of {}", quote(new_types), quote(to_partitioning_text(old_keys))),
+        old.place());
   }
 }
 

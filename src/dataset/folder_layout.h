@@ -21,6 +21,7 @@ struct FolderLayout {
 
   Format format;
   std::string extension;
+  std::string name_tag;              ///< The keys' types, for formats that have no metadata to hold them.
   DatasetWriteOptions file_options;  ///< With a message type that has no keys.
   std::vector<std::size_t> key_columns;
   std::vector<std::size_t> data_columns;

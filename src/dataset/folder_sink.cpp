@@ -14,7 +14,6 @@
 #include "compute/cast.h"
 #include "dataset/folder_layout.h"
 #include "dataset/partitioner.h"
-#include "dataset/source.h"
 #include "io/local_file.h"
 #include "io/paths.h"
 #include "io/posix.h"
@@ -68,7 +67,7 @@ class FolderSink final : public Sink {
       : schema_(schema),
         options_(options),
         layout_(folder, schema, options),
-        commit_(folder, layout_.extension, options),
+        commit_(folder, layout_.name_tag, layout_.extension, options),
         spill_folder_(spill_folder(folder, commit_.file_system())),
         partitioner_(layout_.keys),
         chunk_bytes_(std::clamp<std::size_t>(options.memory_budget / 24, 1, most_chunk_bytes)) {

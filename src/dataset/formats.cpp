@@ -53,7 +53,7 @@ Format format_named(std::string_view name, std::span<const FileFormatPtr> custom
 }
 
 std::optional<Format> format_of_path(std::string_view path, std::span<const FileFormatPtr> custom) {
-  if (to_lower(uri_scheme(path)).starts_with("http")) path = path.substr(0, path.find_first_of("?#"));
+  if (is_web_url(path)) path = path.substr(0, path.find_first_of("?#"));
   const std::string name = to_lower(file_name(split_compression(path).stem));
   const auto is_ending = [&](std::string_view extension) { return !extension.empty() && name.ends_with(extension); };
   for (const FileFormatPtr& format : custom) {

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "dataset/data_file.h"
+#include "dataset/projection.h"
 #include "dataset/reshape.h"
 #include "io/local_file.h"
 
@@ -109,6 +110,19 @@ class TextScan final : public Scan {
   std::shared_ptr<TextTally> tally_;
 };
 
+class HeldScan final : public Scan {
+ public:
+  HeldScan(std::shared_ptr<const Fragment> fragment, std::unique_ptr<Scan> scan)
+      : fragment_(std::move(fragment)), scan_(std::move(scan)) {}
+  const Schema& schema() const noexcept override { return scan_->schema(); }
+  std::optional<RecordBatch> next() override { return scan_->next(); }
+  ScanStats stats() const override { return scan_->stats(); }
+
+ private:
+  std::shared_ptr<const Fragment> fragment_;
+  std::unique_ptr<Scan> scan_;
+};
+
 /// Spark and others leave such text for a task with no rows. A file that is named alone is refused by its reader.
 bool is_empty_part(const DataFile& file) {
   constexpr std::uint64_t most_packing_bytes = 32;
@@ -150,11 +164,23 @@ std::optional<Schema> stored_part(const std::optional<Schema>& schema, std::span
 
 }  // namespace
 
+std::shared_ptr<const RandomAccessFile> content_if_small(const DataFile& file) {
+  if (!file.file_system || !file.is_local() || file.pipe || file.info.size > small_file_bytes || file.is_text()) {
+    return nullptr;
+  }
+  const auto opened = file.file_system->open_listed(file.info);
+  return memory_file(opened->read({0, opened->size()}, file.options->allocator), opened->name());
+}
+
+std::unique_ptr<Scan> holding(std::shared_ptr<const Fragment> fragment, std::unique_ptr<Scan> scan) {
+  return std::make_unique<HeldScan>(std::move(fragment), std::move(scan));
+}
+
 std::shared_ptr<const Fragment> open_fragment(const DataFile& file, const ReadContext& context,
                                               std::shared_ptr<const RandomAccessFile> opened) {
   if (file.table) return std::make_shared<TableFragment>(*file.table);
   const auto open = [&] { return open_by_format(file, context, std::move(opened)); };
-  return at_place([&] { return file.place(); }, [&] { return file.pipe ? file.pipe->fragment(open) : open(); });
+  return in_file(file.info.path, [&] { return file.pipe ? file.pipe->fragment(open) : open(); });
 }
 
 std::unique_ptr<TextReader> open_text_reader(std::span<const DataFile> files, const ReadContext& context,

@@ -63,4 +63,24 @@ bool matches_glob(std::string_view name, std::string_view pattern) noexcept {
   return pattern.find_first_not_of('*') == std::string_view::npos;
 }
 
+void GlobProgress::step(std::string_view name, bool is_hidden, bool may_go_below) {
+  std::vector<std::size_t> next;
+  for (const std::size_t at : positions_) {
+    if (at == pattern_.size() || pattern_[at] == "**") {
+      if (!is_hidden && (may_go_below || at != pattern_.size())) add(at, next);
+    } else if ((!is_hidden || pattern_[at][0] == name[0]) && matches_glob(name, pattern_[at])) {
+      add(at + 1, next);
+    }
+  }
+  positions_ = std::move(next);
+}
+
+bool GlobProgress::is_complete() const { return std::ranges::count(positions_, pattern_.size()) != 0; }
+
+void GlobProgress::add(std::size_t at, std::vector<std::size_t>& positions) const {
+  if (std::ranges::count(positions, at) != 0) return;
+  positions.push_back(at);
+  if (at != pattern_.size() && pattern_[at] == "**") add(at + 1, positions);
+}
+
 }  // namespace inlay::dataset

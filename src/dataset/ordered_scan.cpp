@@ -54,12 +54,10 @@ class FileRun {
  private:
   std::optional<RecordBatch> read() {
     for (; !files_.empty(); files_ = files_.subspan(1)) {
-      std::optional<RecordBatch> batch = at_place([&] { return files_[0].file.place(); },
-                                                  [&] {
-                                                    if (!scan_)
-                                                      scan_ = plan_.scan_file(files_[0], no_columns_, threads_);
-                                                    return scan_ ? scan_->next() : std::nullopt;
-                                                  });
+      std::optional<RecordBatch> batch = in_file(files_[0].file.info.path, [&] {
+        if (!scan_) scan_ = plan_.scan_file(files_[0], no_columns_, threads_);
+        return scan_ ? scan_->next() : std::nullopt;
+      });
       if (batch) return batch;
       finished_ += scan_ ? scan_->stats() : ScanStats{.files_skipped = 1};
       scan_ = nullptr;

@@ -43,8 +43,6 @@ bool is_key_folder(std::string_view name) noexcept;
 /// `key=value`, escaped so that it is one visible name that reads back as it was.
 std::string key_folder_name(const KeyText& key);
 
-/// The narrowest type that prints each of the values just as it is written. Text always does.
-DataType infer_key_type(std::span<const std::string_view> values);
 /// One row of the field's type. Throws ErrorKind::invalid_input if the text is no such value.
 Array key_value(const KeyText& key, const Field& field);
 

@@ -13,13 +13,6 @@
 
 namespace inlay::dataset {
 
-struct PlannedFile {
-  DataFile file{};
-  Schema schema{};                             ///< At least the stored fields that the scan needs.
-  std::shared_ptr<const Fragment> fragment{};  ///< Null if it was too costly to keep open.
-  std::optional<std::vector<std::size_t>> parts{};
-};
-
 /// Whether the files are one table to a text reader: all of one text format, and with no keys.
 bool is_one_text(std::span<const DataFile> files);
 

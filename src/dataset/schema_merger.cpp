@@ -21,8 +21,7 @@ std::optional<Field> reconciled(const Field& a, Origin a_origin, const Field& b,
     if (a_origin != Origin::stated && b_origin != Origin::stated) return Field{a.name, TypeId::string};
     const auto& [stated, inferred] = a_origin == Origin::stated ? std::tie(a, b) : std::tie(b, a);
     // Values stay text where they would lose something as numbers, as 00501 would.
-    const DataType& type = stated.type.value_type();
-    const bool is_number = type.is_integer() || type.is_floating() || type.is_decimal();
+    const bool is_number = stated.type.value_type().is_number();
     if (is_number && inferred.type.is_string() && std::max(a_origin, b_origin) == Origin::values) return std::nullopt;
     return Field{a.name, stated.type, true, stated.metadata};
   }

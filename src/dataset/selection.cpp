@@ -6,6 +6,8 @@
 
 #include "base/fail.h"
 #include "dataset/filter_reducer.h"
+#include "dataset/key_types.h"
+#include "dataset/part_names.h"
 
 namespace inlay::dataset {
 namespace {
@@ -152,11 +154,7 @@ class Selector {
     for (const KeyColumn& key : selection_.keys) names.push_back(key.field.name);
     for (const KeyText& key : selection_.sample->keys) names.push_back(key.name);
     stored_ = selection_.opened_sample->fields_named(names);
-    if (const auto text = find_metadata(stored_.metadata(), key_types_entry)) {
-      const Partitioning written =
-          at_place([&] { return selection_.sample->place(); }, [&] { return Partitioning(*text); });
-      given_.insert(given_.end(), written.keys().begin(), written.keys().end());
-    }
+    std::ranges::copy(written_keys(*selection_.sample, stored_.metadata()), std::back_inserter(given_));
   }
 
   /// Enters one folder after another, each the last that was met, until there is a file.

@@ -32,38 +32,6 @@ std::string_view last_folders(std::string_view folders, std::size_t count) {
   return folders.substr(before.size());
 }
 
-/// Follows a path through a glob's names. A `**` stands for any number of folders.
-class GlobProgress {
- public:
-  explicit GlobProgress(std::span<const std::string> pattern) : pattern_(pattern) { add(0, positions_); }
-
-  /// An ignored name matches only where the pattern spells out its start.
-  void step(std::string_view name, bool is_hidden, bool may_go_below) {
-    std::vector<std::size_t> next;
-    for (const std::size_t at : positions_) {
-      if (at == pattern_.size() || pattern_[at] == "**") {
-        if (!is_hidden && (may_go_below || at != pattern_.size())) add(at, next);
-      } else if ((!is_hidden || pattern_[at][0] == name[0]) && matches_glob(name, pattern_[at])) {
-        add(at + 1, next);
-      }
-    }
-    positions_ = std::move(next);
-  }
-
-  bool is_alive() const noexcept { return !positions_.empty(); }
-  bool is_complete() const { return std::ranges::count(positions_, pattern_.size()) != 0; }
-
- private:
-  void add(std::size_t at, std::vector<std::size_t>& positions) const {
-    if (std::ranges::count(positions, at) != 0) return;
-    positions.push_back(at);
-    if (at != pattern_.size() && pattern_[at] == "**") add(at + 1, positions);
-  }
-
-  std::span<const std::string> pattern_;
-  std::vector<std::size_t> positions_;
-};
-
 }  // namespace
 
 bool is_ignored(std::string_view name, bool is_folder, std::span<const std::string> prefixes) {
@@ -73,17 +41,11 @@ bool is_ignored(std::string_view name, bool is_folder, std::span<const std::stri
                              [&](const std::string& prefix) { return !prefix.empty() && name.starts_with(prefix); });
 }
 
-int waiting_threads(int threads) {
-  constexpr int round_trips_at_once = 32;
-  return threads == 1 ? 1 : std::max(resolve_threads(threads), round_trips_at_once);
-}
-
 Source::Source(std::span<const std::string> names, const DatasetOptions& options)
     : options_(std::make_shared<DatasetOptions>(options)), partitioning_(options.partitioning), roots_(names.size()) {
   if (names.empty()) fail(ErrorKind::invalid_input, "a dataset needs a source");
   if (!options.format.empty()) format_named(options.format, options.formats);
-  const int threads = uri_scheme(names[0]).empty() ? 1 : waiting_threads(options.threads);
-  parallel_for(names.size(), threads, [&](std::size_t i) { roots_[i] = resolve(names[i]); });
+  parallel_for(names.size(), threads_for(names[0]), [&](std::size_t i) { roots_[i] = resolve(names[i]); });
   find_where_keys_start();
   Listing listing{.files = std::vector<std::vector<DataFile>>(roots_.size())};
   for (std::size_t i = 0; i < roots_.size(); ++i) {
@@ -114,6 +76,10 @@ Source::Source(Table table) : options_(std::make_shared<DatasetOptions>()), part
   roots_.push_back({.name = file.info.path, .files = std::vector{file}});
 }
 
+int Source::threads_for(std::string_view name) const {
+  return uri_scheme(name).empty() ? 1 : waiting_threads(options_->threads);
+}
+
 Source::Root Source::resolve(const std::string& name) const {
   if (name.empty()) fail(ErrorKind::invalid_input, "the path is empty");
   Root root{.name = name};
@@ -132,7 +98,7 @@ Source::Root Source::resolve(const std::string& name) const {
     root.files = std::vector{std::move(file)};
     return root;
   }
-  if (!has_wildcards(name) || to_lower(uri_scheme(name)).starts_with("http")) {
+  if (!has_wildcards(name) || is_web_url(name)) {
     throw Error(ErrorKind::io, "there is no such file or folder", {.file = name});
   }
   std::string_view folder = name;
@@ -196,8 +162,12 @@ void Source::list_below(const Folder& folder, const FolderTest& enter, Listing& 
   };
   std::vector<DataFile>& files = listing.files[folder.root];
   const std::size_t known = files.size();
-  for (FileInfo& info : root.file_system->list_tree(folder.path, should_enter)) {
-    if (!admits(root, info.path, false)) continue;
+  std::vector<FileInfo> found = root.file_system->list_tree(folder.path, should_enter);
+  listing.exclusions.read_among(*root.file_system, found);
+  if (folder.path == root.folder)
+    listing.exclusions.read_above(*root.file_system, folder.path, found, threads_for(root.name));
+  for (FileInfo& info : found) {
+    if (!admits(root, info.path, false) || listing.exclusions.contains(info.path)) continue;
     std::vector<KeyText> keys = keys_of_file(root, info.path);
     files.push_back(
         {.options = options_, .file_system = root.file_system, .info = std::move(info), .keys = std::move(keys)});

@@ -10,14 +10,12 @@
 #include <vector>
 
 #include "dataset/data_file.h"
+#include "dataset/exclusions.h"
 
 namespace inlay::dataset {
 
 /// Whether a file or a folder of this name is no part of a dataset.
 bool is_ignored(std::string_view name, bool is_folder, std::span<const std::string> prefixes);
-
-/// How many threads wait for a store that answers in round trips. One if the caller asked for one.
-int waiting_threads(int threads);
 
 /// What one call of Dataset::open names. Immutable.
 class Source {
@@ -31,6 +29,7 @@ class Source {
   struct Listing {
     std::vector<std::vector<DataFile>> files{};  ///< For each of the names given, in path order.
     std::vector<Folder> left_out{};
+    Exclusions exclusions{};
   };
   /// Whether to enter a folder that has these keys.
   using FolderTest = std::function<bool(std::span<const KeyText>)>;
@@ -62,6 +61,7 @@ class Source {
     std::optional<std::vector<DataFile>> files{};  ///< Unless each scan lists them.
   };
 
+  int threads_for(std::string_view name) const;
   Root resolve(const std::string& name) const;
   void find_where_keys_start();
   bool admits(const Root& root, std::string_view path, bool is_folder) const;

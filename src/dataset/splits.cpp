@@ -1,6 +1,5 @@
 // A split is lines of text. Each is a word and its percent-escaped values, with a space before each.
 
-#include <charconv>
 #include <numeric>
 
 #include "base/fail.h"
@@ -109,10 +108,9 @@ class SplitParser {
   }
 
   static std::uint64_t number_from(std::string_view text, std::uint64_t most = UINT64_MAX) {
-    std::uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || end != text.data() + text.size() || number > most) refuse();
-    return number;
+    const std::optional<std::uint64_t> number = to_integer<std::uint64_t>(text);
+    if (!number || *number > most) refuse();
+    return *number;
   }
 
   [[noreturn]] static void refuse() {

@@ -1,5 +1,7 @@
 #include <inlay/parquet_schema.h>
 
+#include <set>
+
 #include "compute/cast.h"
 #include "dataset/helpers.h"
 #include "support/temp_folder.h"
@@ -34,6 +36,7 @@ TEST_CASE("keys stay inside the folder, and come back with their values and type
        {"null", "", "..", "../up", "p/q", "a=b c+d%41", "NULL", "__HIVE_DEFAULT_PARTITION__", "größe",
         std::string("a\0\n", 3)}},
       {{"k", TypeId::string}, {"1", "2"}},
+      {{"k", TypeId::string}, {"007"}},
       {{".a/b=c:", TypeId::uint8}, {"255", "null"}},
       {{"_k", TypeId::boolean}, {"true", "false"}},
       {{"k", TypeId::float32}, {"0.1", "-0.0", "0", "NaN", "-inf"}},
@@ -44,7 +47,7 @@ TEST_CASE("keys stay inside the folder, and come back with their values and type
       {uuid, {"00112233-4455-6677-8899-aabbccddeeff"}},
   };
   for (const TextColumn& column : columns) {
-    for (const char* format : {"parquet", "arrow"}) {
+    for (const char* format : {"parquet", "arrow", "csv", "jsonl"}) {
       CAPTURE(column.field.to_string(), format);
       const TempFolder folder;
       Paths numbers;
@@ -59,6 +62,23 @@ TEST_CASE("keys stay inside the folder, and come back with their values and type
         CHECK(filter_rows(back, "v"_ == row) == table.slice(row, 1));
     }
   }
+}
+
+TEST_CASE("text files keep their keys' types from any folder, and in an append") {
+  const Store store;
+  const auto write = [&](const DataType& inner, const std::string& folder) {
+    const Table table =
+        table_from_text({{{"v", TypeId::int64}, {"1"}}, {{"a", TypeId::int8}, {"2"}}, {{"b", inner}, {"3"}}});
+    store.write(
+        table, folder,
+        {.format = "csv", .partition_by = {"a", "b"}, .if_exists = IfExists::append, .compression = Compression::gzip});
+  };
+  write(TypeId::string, "d/top=4");
+  const Field v{"v", TypeId::int64}, top{"top", TypeId::int64}, a{"a", TypeId::int8}, b{"b", TypeId::string};
+  CHECK(store.open("d").schema() == Schema{v, top, a, b});
+  CHECK(store.open("d/top=4").schema() == Schema{v, a, b});
+  CHECK(store.open("d/top=4/a=2").schema() == Schema{v, b});
+  CHECK(mentions(error_of([&] { write(TypeId::int64, "d/top=4"); }), "cannot append keys"));
 }
 
 TEST_CASE("rows in any order make one file a partition within a small budget") {
@@ -158,6 +178,45 @@ TEST_CASE("a write that fails at any step leaves the old dataset as it was") {
     CHECK(store.read("d").num_rows() == (has_failed ? 2 : if_exists == IfExists::append ? 8 : 6));
     if (calls <= failing) break;
   }
+}
+
+TEST_CASE("a write that is killed at any step leaves the old rows or the new, and the next one tidies up") {
+  const IfExists if_exists = GENERATE(IfExists::append, IfExists::replace);
+  const bool renames = GENERATE(true, false);
+  const bool is_append = if_exists == IfExists::append;
+  std::set<std::string> outcomes;
+  for (int fatal = 0, calls = 1; calls >= fatal; ++fatal) {
+    CAPTURE(fatal, renames, is_append);
+    const Store store;
+    store.files->renames = renames;
+    const auto write = [&](std::size_t rows, IfExists how) {
+      store.write(numbered_table(rows, 2), "d", {.partition_by = {"k"}, .if_exists = how, .threads = 1});
+    };
+    write(2, IfExists::refuse);
+    calls = 0;
+    store.files->on_call = [&](const std::string&) {
+      if (calls++ >= fatal) throw Error(ErrorKind::io, "killed");
+    };
+    try {
+      write(4, if_exists);
+    } catch (const Error& error) {
+      CHECK(mentions(error, "killed"));
+    }
+    store.files->on_call = nullptr;
+
+    const std::string rows = cells_of(store.read("d"), "v");
+    outcomes.insert(rows);
+    CHECK(cells_of(store.read("d/*/*.parquet"), "v") == rows);
+    CHECK(cells_of(store.read("d/k=0"), "v") + ' ' + cells_of(store.read("d/k=1"), "v") == rows);
+    const std::size_t before = store.read("d").num_rows();
+    write(1, IfExists::append);
+    CHECK(store.read("d").num_rows() == before + 1);
+    write(1, IfExists::replace);
+    CHECK(std::ranges::count_if(all_paths(*store.files), [](const std::string& path) {
+            return path.starts_with("d/k=") || path.ends_with(".exclude");
+          }) == 1);
+  }
+  CHECK(outcomes == std::set<std::string>{"0 1", is_append ? "0 0 2 1 1 3" : "0 2 1 3"});
 }
 
 TEST_CASE("a copy keeps metadata and annotations, begins again for a late type, and spares its input") {

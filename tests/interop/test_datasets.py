@@ -180,6 +180,7 @@ def test_columns_reach_as_far_in_several_files_as_in_one(columns, tmp_path):
     [
         ("csv", ["v,n\n,1\n", "v,n\n", "v,n\n7,2\n"], [None, 7]),
         ("csv", ["", "v\n7\n"], [7]),
+        ("csv", [",v,v\n0,7,8\n", ",v\n0,9\n"], [7, 9]),
         ("csv.gz", ["", "v\n7\n"], [7]),
         ("csv", ["v\n7\n", "v\n00501\n"], ["7", "00501"]),
         ("jsonl", ['{"v":null}', '{"v":{"x":1,"y":null}}'], [None, {"x": 1, "y": None}]),

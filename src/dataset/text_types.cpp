@@ -1,0 +1,91 @@
+#include "dataset/text_types.h"
+
+#include <algorithm>
+#include <map>
+
+#include "columnar/layouts.h"
+#include "compute/merge_types.h"
+
+namespace inlay::dataset {
+namespace {
+
+/// The array's type, with null in place of any text of which it has no value.
+DataType type_in_use(const Array& array) {
+  const DataType& type = array.type();
+  if (type.is_string() && array.null_count() == array.length()) return TypeId::null;
+  if (!type.is_nested() || type.id() == TypeId::map) return type;
+  std::vector<Field> fields(type.fields().begin(), type.fields().end());
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    fields[i].type = type_in_use(type.is_list() ? spanned_items(array) : array.field(i));
+  }
+  return type.with_fields(std::move(fields));
+}
+
+DataType null_as_text(const DataType& type) {
+  if (!type.is_nested()) return type.id() == TypeId::null ? TypeId::string : type;
+  std::vector<Field> fields(type.fields().begin(), type.fields().end());
+  for (Field& field : fields) field.type = null_as_text(field.type);
+  return type.with_fields(std::move(fields));
+}
+
+}  // namespace
+
+std::set<std::string> disputed_columns(std::span<const PlannedFile> files) {
+  std::set<std::string> disputed;
+  if (std::ranges::none_of(files, &DataFile::is_text, &PlannedFile::file)) return disputed;
+  std::map<std::string_view, const DataType*> first_types;
+  for (const PlannedFile& planned : files) {
+    for (const Field& field : planned.schema.fields()) {
+      const DataType*& first = first_types[field.name];
+      if (first == nullptr || first->id() == TypeId::null) first = &field.type;
+      if (first->is_nested() ? *first != field.type : !compute::common_type(*first, field.type))
+        disputed.insert(field.name);
+    }
+  }
+  return disputed;
+}
+
+Schema schema_in_use(const PlannedFile& planned, const std::set<std::string>& disputed) {
+  if (!planned.file.is_text() || planned.file.pipe || planned.file.options->schema) return planned.schema;
+  std::vector<Field> fields(planned.schema.fields().begin(), planned.schema.fields().end());
+  for (Field& field : fields) {
+    if (disputed.contains(field.name)) field.type = type_in_use(Array::nulls(field.type, 0));
+  }
+  const auto is_settled = [&] {
+    return std::ranges::equal(fields, planned.schema.fields(), {}, &Field::type, &Field::type);
+  };
+  if (is_settled()) return planned.schema;
+
+  DataFile file = planned.file;
+  auto options = std::make_shared<DatasetOptions>(*file.options);
+  if (options->text.on_bad_row) options->text.on_bad_row = [](const BadRow&) {};  // The scan reports them.
+  file.options = std::move(options);
+  const auto reader = open_text_reader({&file, 1}, {.threads = 1, .text_schema = planned.schema}, false);
+  while (const std::optional<RecordBatch> batch = is_settled() ? std::nullopt : reader->next()) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      fields[i].type = compute::common_type(fields[i].type, type_in_use(batch->column(i))).value();
+    }
+  }
+  return Schema(std::move(fields), planned.schema.metadata());
+}
+
+Schema with_text_for_null(const Schema& schema, const std::set<std::string>& disputed) {
+  std::vector<Field> fields(schema.fields().begin(), schema.fields().end());
+  for (Field& field : fields) {
+    if (disputed.contains(field.name)) field.type = null_as_text(field.type);
+  }
+  return Schema(std::move(fields), schema.metadata());
+}
+
+Schema text_types(const Schema& inferred, const Schema& merged) {
+  std::vector<Field> fields(inferred.fields().begin(), inferred.fields().end());
+  for (Field& field : fields) {
+    const auto index = merged.find(field.name);
+    if (index && !compute::common_type(field.type, merged[*index].type)) {
+      field = {field.name, merged[*index].type.value_type(), true, merged[*index].metadata};
+    }
+  }
+  return Schema(std::move(fields));
+}
+
+}  // namespace inlay::dataset
