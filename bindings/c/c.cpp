@@ -43,8 +43,7 @@ Scanner open_scanner(const char* source, const char* json) {
        {"filter", [&](OptionValue value) { scan.filter = parse_filter(value.text()); }},
        {"limit", [&](OptionValue value) { scan.limit = value.count(); }},
        {"prune", [&](OptionValue value) { scan.prune = value.flag(); }},
-       {"strings",
-        [&](OptionValue value) { scan.strings = value.choice<StringLayout>({"offsets", "view", "dictionary"}); }},
+       {"strings", [&](OptionValue value) { scan.strings = parse_string_layout(value.text()); }},
        {"int96_unit", [&](OptionValue value) { scan.int96_unit = value.choice<TimeUnit>({"s", "ms", "us", "ns"}); }}});
   return Dataset::open(std::string(source), open).scan(scan);
 }

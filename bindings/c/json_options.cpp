@@ -1,7 +1,6 @@
 #include "json_options.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/fail.h"
 
@@ -45,12 +44,10 @@ bool OptionValue::flag() {
 
 template <class Number>
 Number OptionValue::number(std::string_view wanted) {
-  const std::string_view token = cursor_.peek_token();
-  Number value = 0;
-  const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
-  if (error != std::errc() || end != token.data() + token.size()) cursor_.fail_expecting(wanted);
+  const std::optional<Number> value = to_integer<Number>(cursor_.peek_token());
+  if (!value) cursor_.fail_expecting(wanted);
   cursor_.skip_token();
-  return value;
+  return *value;
 }
 
 int OptionValue::integer() { return number<int>("a whole number"); }
