@@ -136,12 +136,16 @@ class INLAY_API ArrayBuilder {
       std::memcpy(to + at, &word, sizeof(Word));
       seen |= word;
     };
-    if (const std::size_t size = from.size(); size >= 8) {
+    if (const std::size_t size = from.size(); size >= 4 && size <= 16) {
+      // Four words cover all of these sizes, so that mixed ones cause no wrong guess of a branch.
+      const std::size_t inner = size / 8 * 4;
+      copy(std::uint32_t{}, 0);
+      copy(std::uint32_t{}, inner);
+      copy(std::uint32_t{}, size - 4 - inner);
+      copy(std::uint32_t{}, size - 4);
+    } else if (size > 16) {
       for (std::size_t at = 0; at < size - 8; at += 8) copy(std::uint64_t{}, at);
       copy(std::uint64_t{}, size - 8);
-    } else if (size >= 4) {
-      copy(std::uint32_t{}, 0);
-      copy(std::uint32_t{}, size - 4);
     } else if (size != 0) {
       for (const std::size_t at : {std::size_t{0}, size / 2, size - 1}) copy(std::uint8_t{}, at);
     }

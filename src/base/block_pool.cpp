@@ -27,7 +27,7 @@ constexpr std::size_t min_arena_bytes = std::size_t{32} << 20;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t min_pooled_bytes = SIZE_MAX;  // AddressSanitizer guards only blocks that it handed out.
 #else
-constexpr std::size_t min_pooled_bytes = std::size_t{16} << 10;
+constexpr std::size_t min_pooled_bytes = 960;
 #endif
 
 /// The first multiple of `step` at or after `address`.

@@ -28,6 +28,8 @@ class Codec {
   virtual std::size_t compress(Bytes input, MutableBytes out, int level) const = 0;
   /// Fills exactly `out`, or throws ErrorKind::corrupt.
   virtual void decompress(Bytes input, MutableBytes out) const = 0;
+  /// Whether `input` merely wraps the `size` bytes that it ends with, which then need no decompressing.
+  virtual bool is_wrapper(Bytes /*input*/, std::size_t /*size*/) const noexcept { return false; }
 
   /// Throws ErrorKind::corrupt if `input` cannot possibly unpack to `size` bytes. Call it before allocating them.
   virtual void check_claimed_size(Bytes input, std::uint64_t size) const = 0;

@@ -1,15 +1,48 @@
 #include <snappy-c.h>
 #include <snappy.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "base/bits.h"
 #include "compression/library_codec.h"
 
 namespace inlay {
 namespace {
 
+/// What comes before `size` bytes that are stored as one literal: that size, and then the literal's tag and length.
+class LiteralHeader {
+ public:
+  explicit LiteralHeader(std::size_t size) noexcept {
+    constexpr std::size_t lengths_in_tag = 60;
+    std::size_t rest = size;
+    for (; rest >= 0x80; rest >>= 7) add(rest | 0x80);
+    add(rest);
+    const std::size_t length = size - 1;
+    const std::size_t length_bytes = length < lengths_in_tag ? 0 : bytes_for_bits(std::bit_width(length));
+    add((length_bytes == 0 ? length : lengths_in_tag - 1 + length_bytes) << 2);
+    for (std::size_t i = 0; i < length_bytes; ++i) add(length >> 8 * i);
+  }
+
+  Bytes bytes() const noexcept { return {bytes_.data(), size_}; }
+
+ private:
+  void add(std::size_t byte) noexcept { bytes_[size_++] = static_cast<std::uint8_t>(byte); }
+
+  std::array<std::uint8_t, 10> bytes_{};
+  std::size_t size_ = 0;
+};
+
 class SnappyCodec final : public LibraryCodec {
  public:
   // The densest element copies 64 bytes and takes 3.
   SnappyCodec() noexcept : LibraryCodec({.name = "snappy", .max_ratio = 22, .max_block_bytes = UINT32_MAX}) {}
+
+  bool is_wrapper(Bytes input, std::size_t size) const noexcept override {
+    return size != 0 && size < std::min<std::size_t>(input.size(), UINT32_MAX) &&
+           std::ranges::equal(input.first(input.size() - size), LiteralHeader(size).bytes());
+  }
 
  private:
   std::size_t bound(std::size_t size) const override { return snappy::MaxCompressedLength(size); }
@@ -19,7 +52,12 @@ class SnappyCodec final : public LibraryCodec {
     std::size_t size = out.size();
     const auto status =
         snappy_compress(text_of(input).data(), input.size(), reinterpret_cast<char*>(out.data()), &size);
-    return status == SNAPPY_OK ? std::optional(size) : std::nullopt;
+    if (status != SNAPPY_OK) return std::nullopt;
+    const bool has_gained = size + input.size() / 64 < input.size();
+    if (has_gained || input.empty() || is_wrapper(out.first(size), input.size())) return size;
+    // Bit-packed and random bytes hardly shrink. As one literal, they are read where they lie.
+    const LiteralHeader header(input.size());
+    return std::ranges::copy(input, std::ranges::copy(header.bytes(), out.begin()).out).out - out.begin();
   }
 
   bool unpack(Bytes input, MutableBytes out) const override {

@@ -63,8 +63,16 @@ class BoundedProtocol final : public protocol::TCompactProtocolT<MemoryTransport
     return 0;
   }
   std::uint32_t readString(std::string& out) { return readBinary(out); }
+  std::uint32_t readI32(std::int32_t& out) {
+    out = static_cast<std::int32_t>(trans_->input.read_integer());
+    return 0;
+  }
+  std::uint32_t readI64(std::int64_t& out) {
+    out = trans_->input.read_integer();
+    return 0;
+  }
 
-  std::uint32_t readFieldBegin(std::string& name, protocol::TType& type, std::int16_t& id) {
+  [[gnu::flatten]] std::uint32_t readFieldBegin(std::string& name, protocol::TType& type, std::int16_t& id) {
     field_header_ = trans_->input.position();
     return TCompactProtocolT::readFieldBegin(name, type, id);
   }

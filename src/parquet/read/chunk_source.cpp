@@ -72,7 +72,9 @@ bool ChunkSource::can_seek() const noexcept {
 Page ChunkSource::load_counted(PageReader& pages, const PageHeader& header) {
   Page page = pages.load(header, leaf_.stored);
   const std::lock_guard lock(mutex_);
-  if (offsets_read_.insert(header.offset).second) {
+  const auto later = std::ranges::lower_bound(offsets_read_, header.offset);
+  if (later == offsets_read_.end() || *later != header.offset) {
+    offsets_read_.insert(later, header.offset);
     read_.pages_read += header.has_rows() ? 1 : 0;
     read_.bytes_read += header.end() - header.offset;
   }
@@ -88,7 +90,7 @@ Page ChunkSource::load(PageReader& pages, const PageHeader& header, bool is_shar
     if (found != shared_pages_.end()) {
       shared = *found;
     } else {
-      if (shared_pages_.size() == max_shared_pages_) shared_pages_.pop_front();
+      if (shared_pages_.size() == max_shared_pages_) shared_pages_.erase(shared_pages_.begin());
       shared = shared_pages_.emplace_back(std::make_shared<SharedPage>());
       shared->offset = header.offset;
     }
@@ -98,7 +100,7 @@ Page ChunkSource::load(PageReader& pages, const PageHeader& header, bool is_shar
   return *shared->page;
 }
 
-const Array& ChunkSource::dictionary(PageReader pages) {
+Array ChunkSource::dictionary(PageReader pages) {
   const std::lock_guard lock(dictionary_mutex_);
   if (dictionary_) return *dictionary_;
   const PageHeader header =
@@ -109,6 +111,11 @@ const Array& ChunkSource::dictionary(PageReader pages) {
   }
   const BitSpan entries{.size = static_cast<std::size_t>(header.num_values)};
   return dictionary_.emplace(read_plain(leaf_, load_counted(pages, header).values, entries, context_.allocator));
+}
+
+void ChunkSource::release_dictionary() noexcept {
+  const std::lock_guard lock(dictionary_mutex_);
+  dictionary_.reset();
 }
 
 void ChunkSource::note_pages_seen(std::size_t count) {

@@ -5,11 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -59,7 +57,9 @@ class ChunkSource {
   /// `is_shared` says that the page has rows which another reader may want.
   Page load(PageReader& pages, const PageHeader& header, bool is_shared);
   /// In the leaf's value type. Throws ErrorKind::corrupt if the chunk has none.
-  const Array& dictionary(PageReader pages);
+  Array dictionary(PageReader pages);
+  /// Frees the dictionary once no reader holds it. It is read again if it is asked for.
+  void release_dictionary() noexcept;
 
   /// Tells the stats that the chunk has at least this many data pages.
   void note_pages_seen(std::size_t count);
@@ -88,8 +88,8 @@ class ChunkSource {
   std::optional<Array> dictionary_;
 
   mutable std::mutex mutex_;
-  std::deque<std::shared_ptr<SharedPage>> shared_pages_;
-  std::set<std::int64_t> offsets_read_;
+  std::vector<std::shared_ptr<SharedPage>> shared_pages_;
+  std::vector<std::int64_t> offsets_read_;  // Rising.
   std::size_t pages_seen_ = 0;
   ScanStats read_;
 };

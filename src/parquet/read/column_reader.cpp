@@ -344,7 +344,7 @@ void ColumnReader::append_values(const encoding::Picks& picks, BitSpan slots) {
     skip_values(picks.count);
     if (slots.size != 0) values_->append_nulls(slots.size);
   } else if (index_runs_) {
-    if (dictionary_ == nullptr) dictionary_ = &chunk_.dictionary(pages_);
+    if (!dictionary_) dictionary_ = chunk_.dictionary(pages_);
     BlockOf<std::uint32_t> indices;
     const std::uint32_t largest = index_runs_->read(picks, indices.items);
     if (largest >= dictionary_->length()) {

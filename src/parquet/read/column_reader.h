@@ -86,7 +86,7 @@ class ColumnReader {
   encoding::RleDecoder repetition_runs_;
   encoding::RleDecoder definition_runs_;
   std::optional<encoding::RleDecoder> index_runs_;  // Set in a page of dictionary indices.
-  const Array* dictionary_ = nullptr;
+  std::optional<Array> dictionary_;
   std::unique_ptr<ValueReader> values_;
 
   // A block of decoded levels, of which the last `buffered_` are not used yet.

@@ -159,9 +159,9 @@ bool passes_dictionary(const ScanPlan& plan, const Condition& condition, RowGrou
   if (!chunk.info().is_all_dictionary || chunk.leaf().type.id() == TypeId::null) return true;
   if (chunk.leaf().stored.max_definition_level != 0 && condition.test.keeps_null()) return true;
   // A chunk of nulls need not have the dictionary that its encodings promise.
-  const Array* entries = read_unless_damaged(chunk, [&] { return &chunk.dictionary(chunk.new_page_reader()); });
-  return entries == nullptr ||
-         condition.test.evaluate({entries, 1}, entries->length(), nullptr, plan.context.allocator).any();
+  const auto entries =
+      read_unless_damaged(chunk, [&] { return std::optional(chunk.dictionary(chunk.new_page_reader())); });
+  return !entries || condition.test.evaluate({&*entries, 1}, entries->length(), nullptr, plan.context.allocator).any();
 }
 
 }  // namespace

@@ -47,7 +47,11 @@ bool ReaderLine::read_one(Sweep& sweep, Lock& lock) {
   try {
     if (reader == nullptr) reader = std::make_unique<ColumnReader>(*lane.chunk);
     sweep.out[leaf] = reader->read(sweep.selection, sweep.budget);
-    if (reader->next_row() == lane.chunk->rows()) reader = nullptr;
+    if (reader->next_row() == lane.chunk->rows()) {
+      reader = nullptr;
+      // The next column then works in the same memory, which is still in the cache.
+      if (lane.readers == 1) lane.chunk->release_dictionary();
+    }
     lock.lock();
     if (reader != nullptr) lane.give_back(std::move(reader));
     if (sweep.turn) lane.pass(*sweep.turn);

@@ -69,6 +69,10 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkBo
   LeafValues values(source.values(), plan_, allocator_);
   const PooledVector<std::uint32_t> index_of_entry = adopt_dictionary(source, values, rows);
   while (rows.count != 0) {
+    if (page_.rows == 0 && !summaries_.empty()) {
+      const std::size_t last_rows = summaries_.back().rows;
+      page_.values.reserve(last_page_bytes_ * std::min(rows.count, last_rows) / last_rows);
+    }
     const std::size_t count = rows_in_next_block(source, rows);
     const ShreddedRows shredded = shredder.shred({rows.first, count});
     if (mode_ == Mode::dictionary && !index_of_entry.empty()) {
@@ -88,9 +92,8 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkBo
     const std::size_t size =
         (mode_ == Mode::dictionary ? page_.values.size() : page_plain_size_) + page_.level_count / 8;
     if (page_.rows == plan_.page_rows || size >= plan_.page_bytes || (has_indices() && is_dictionary_full())) {
-      const std::size_t capacity = page_.values.size();
+      last_page_bytes_ = page_.values.size();
       end_page(false);
-      if (rows.count > max_block_rows) page_.values.reserve(capacity);
     }
   }
   // Thousands of sparse columns would otherwise hold a byte for each of their nulls.

@@ -83,6 +83,7 @@ class ChunkWriter {
 
   RawPage page_;
   std::size_t page_plain_size_ = 0;
+  std::size_t last_page_bytes_ = 0;  ///< Of the values of the page before, to make room by.
   ByteVector repetition_;
   LevelBuffer definition_;  ///< Lacks the page's last levels if they are all the greatest.
   BoundsFinder bounds_;

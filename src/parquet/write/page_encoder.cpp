@@ -96,6 +96,12 @@ void RawPage::set_levels(const ColumnPlan& plan, Bytes repetition, Bytes definit
 
 StoredPage encode_data_page(const ColumnPlan& plan, const RawPage& page, Encoding encoding) {
   const AllocatorPtr& allocator = page.values.allocator();
+  thrift::PageHeader header = data_page_header(plan, page, encoding);
+  const bool are_levels_apart = plan.page_version == PageVersion::v2 || page.levels.empty();
+  if (encoding == Encoding::plain && are_levels_apart && plan.format.kind != encoding::ValueFormat::Kind::booleans) {
+    return finish_page(compress_page(plan, page.levels, page.values, allocator), header,
+                       page.levels.size() + page.values.size(), encoding);
+  }
   ByteVector bytes = start_page(page.levels.size() + page.values.size(), allocator);
   bytes.append(page.levels);
   if (encoding == Encoding::rle_dictionary) {
@@ -104,9 +110,8 @@ StoredPage encode_data_page(const ColumnPlan& plan, const RawPage& page, Encodin
     encoding::append_encoded(encoding, plan.format, page.values, page.value_count, bytes);
   }
   const Bytes body = Bytes(bytes).subspan(header_room);
-  const std::size_t kept = plan.page_version == PageVersion::v2 ? page.levels.size() : 0;
+  const std::size_t kept = are_levels_apart ? page.levels.size() : 0;
   if (plan.codec != nullptr) bytes = compress_page(plan, body.first(kept), body.subspan(kept), allocator);
-  thrift::PageHeader header = data_page_header(plan, page, encoding);
   return finish_page(std::move(bytes), header, body.size(), encoding);
 }
 
