@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <random>
 
 #include "support/catch.h"
@@ -55,6 +56,21 @@ TEST_CASE("a block comes back whole, and only at its own size") {
   CHECK(error_of([&] { unpacked(format, block, plain.size() - 1); }).kind() == ErrorKind::corrupt);
   CHECK(error_of([&] { unpacked(format, block.substr(0, block.size() - 1), plain.size()); }).kind() ==
         ErrorKind::corrupt);
+}
+
+TEST_CASE("Snappy only wraps bytes that do not shrink, in a form that the library reads") {
+  const Codec& snappy = Codec::get(BlockFormat::snappy);
+  // Each width of a literal's length, and of the size before it.
+  std::string noise(GENERATE(1, 60, 61, 127, 128, 256, 257, 16'384, 65'536, 65'537, (1 << 24) + 1), ' ');
+  CAPTURE(noise.size());
+  std::ranges::generate(noise, std::minstd_rand(7));
+  const std::string block = packed(BlockFormat::snappy, noise);
+  CHECK(snappy.is_wrapper(bytes_of(block), noise.size()));
+  CHECK(block.ends_with(noise));
+  CHECK((unpacked(BlockFormat::snappy, block, noise.size()) == noise));
+  CHECK_FALSE(snappy.is_wrapper(bytes_of(block), noise.size() - 1));
+  CHECK_FALSE(snappy.is_wrapper(bytes_of(block + "x"), noise.size()));
+  CHECK_FALSE(snappy.is_wrapper(bytes_of(packed(BlockFormat::snappy, prose(1000))), 1000));
 }
 
 TEST_CASE("the densest data passes the check of its claimed size, and an impossible claim does not") {
