@@ -84,7 +84,7 @@ class INLAY_API PooledBlock {
   std::size_t capacity() const noexcept { return capacity_; }
   const AllocatorPtr& allocator() const noexcept { return allocator_; }
 
-  /// Moves to a block of `count * width` bytes, carrying over the first `used`.
+  /// Becomes a block of `count * width` bytes, here or elsewhere, and keeps the first `used`.
   void reallocate(std::size_t count, std::size_t width, std::size_t used);
   /// Hands the first `used` bytes to a Buffer, leaving this empty.
   Buffer release(std::size_t used);
@@ -143,6 +143,7 @@ class PooledVector {
     size_ = count;
   }
   void clear() noexcept { size_ = 0; }
+  void shrink_to_fit() { block_.reallocate(size_, sizeof(T), size_ * sizeof(T)); }
 
   /// Adds `count` uninitialised elements and returns the first.
   T* extend(std::size_t count) {

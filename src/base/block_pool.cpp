@@ -27,13 +27,15 @@ constexpr std::size_t min_arena_bytes = std::size_t{32} << 20;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t min_pooled_bytes = SIZE_MAX;  // AddressSanitizer guards only blocks that it handed out.
 #else
-constexpr std::size_t min_pooled_bytes = 960;
+constexpr std::size_t min_pooled_bytes = 1024;
 #endif
 
 /// The first multiple of `step` at or after `address`.
 char* align_up(char* address, std::size_t step) {
   return address + (step - reinterpret_cast<std::uintptr_t>(address) % step) % step;
 }
+
+std::size_t pooled_size(std::size_t bytes) { return round_up(bytes + Allocator::padding, Allocator::alignment); }
 
 /// Memory aligned for huge pages, or null.
 char* map_arena(std::size_t bytes) {
@@ -71,14 +73,26 @@ class BlockPool {
     return extent->first;
   }
 
+  bool resize(void* block, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto extent = extents_.find(static_cast<char*>(block));
+    const auto next = std::next(extent);
+    const bool joins = next != extents_.end() && can_join(extent, next);
+    const std::size_t room = extent->second.size + (joins ? next->second.size : 0);
+    if (bytes > room || bytes == extent->second.size) return bytes <= room;
+    if (bytes != room) add_free_extent(extent->first + bytes, room - bytes, extent->second.arena);
+    if (joins) erase(next);
+    extent->second.size = bytes;
+    return true;
+  }
+
   void release(void* block) noexcept {
     const std::lock_guard lock(mutex_);
     ++activity_;
     auto extent = extents_.find(static_cast<char*>(block));
     if (const auto next = std::next(extent); next != extents_.end() && can_join(extent, next)) {
-      unlist(next);
       extent->second.size += next->second.size;
-      extents_.erase(next);
+      erase(next);
     }
     if (extent != extents_.begin() && can_join(extent, std::prev(extent))) {
       unlist(--extent);
@@ -128,6 +142,10 @@ class BlockPool {
   void unlist(Extents::iterator extent) {
     extent->second.entry = free_by_size_.extract({extent->second.size, extent->first});
   }
+  void erase(Extents::iterator free_extent) {
+    unlist(free_extent);
+    extents_.erase(free_extent);
+  }
 
   Extents::iterator add_free_extent(char* start, std::size_t size, std::span<char> arena) {
     BySize one{{size, start}};
@@ -147,9 +165,8 @@ class BlockPool {
     for (auto entry = free_by_size_.lower_bound({min_arena_bytes, nullptr}); entry != free_by_size_.end();) {
       const auto extent = extents_.find((entry++)->second);
       if (!is_whole_arena(extent)) continue;
-      unlist(extent);
       ::munmap(extent->first, extent->second.size);
-      extents_.erase(extent);
+      erase(extent);
     }
   }
 
@@ -168,7 +185,7 @@ void* acquire_block(std::size_t bytes) noexcept {
     return ::posix_memalign(&block, Allocator::alignment, bytes + Allocator::padding) == 0 ? block : nullptr;
   }
   try {
-    return BlockPool::instance().acquire(round_up(bytes + Allocator::padding, Allocator::alignment));
+    return BlockPool::instance().acquire(pooled_size(bytes));
   } catch (const std::exception&) {
     return nullptr;
   }
@@ -179,6 +196,15 @@ void release_block(void* block, std::size_t bytes) noexcept {
     std::free(block);
   } else {
     BlockPool::instance().release(block);
+  }
+}
+
+bool resize_block(void* block, std::size_t bytes, std::size_t new_bytes) noexcept {
+  if (std::min(bytes, new_bytes) < min_pooled_bytes || new_bytes > SIZE_MAX / 2) return false;
+  try {
+    return BlockPool::instance().resize(block, pooled_size(new_bytes));
+  } catch (const std::exception&) {
+    return false;
   }
 }
 

@@ -1,5 +1,8 @@
 #include <inlay/buffer.h>
 
+#include <algorithm>
+
+#include "base/block_pool.h"
 #include "base/fail.h"
 
 namespace inlay {
@@ -38,11 +41,23 @@ PooledBlock::~PooledBlock() {
 
 void PooledBlock::reallocate(std::size_t count, std::size_t width, std::size_t used) {
   if (count > SIZE_MAX / width) fail(ErrorKind::limit, "{} values of {} bytes do not fit in memory", count, width);
-  PooledBlock larger(allocator_);
-  larger.data_ = or_root(allocator_).allocate(count * width);
-  larger.capacity_ = count * width;
-  if (used != 0) std::memcpy(larger.data_, data_, used);
-  *this = std::move(larger);
+  Allocator& allocator = or_root(allocator_);
+  const std::size_t bytes = count * width;
+  const std::size_t growth = bytes - std::min(bytes, capacity_);
+  if (used != 0) {
+    allocator.charge(growth);
+    const bool stays = resize_block(data_, capacity_, bytes);
+    allocator.refund(stays ? capacity_ + growth - bytes : growth);
+    if (stays) {
+      capacity_ = bytes;
+      return;
+    }
+  }
+  PooledBlock other(allocator_);
+  other.data_ = allocator.allocate(bytes);
+  other.capacity_ = bytes;
+  if (used != 0) std::memcpy(other.data_, data_, used);
+  *this = std::move(other);
 }
 
 Buffer PooledBlock::release(std::size_t used) {

@@ -73,17 +73,20 @@ class WordDictionaryBuilder final : public DictionaryBuilder {
   static constexpr std::uint64_t small_spread = 1 << 14;  ///< Allowed with few entries, given enough values.
 
   struct Batch {
+    using Key = Word;
+
     std::span<const Word> words;
     PooledVector<Word>& entries;
-    std::uint64_t key;
+    std::uint64_t factor;
 
     std::size_t size() const noexcept { return words.size(); }
     std::size_t entry_count() const noexcept { return entries.size(); }
-    std::uint32_t hash(std::size_t i) const noexcept { return finish_hash(words[i] * key); }
-    std::uint32_t entry_hash(std::uint32_t e) const noexcept { return finish_hash(entries[e] * key); }
-    bool equals(std::size_t i, std::uint32_t entry) const noexcept { return words[i] == entries[entry]; }
+    Word key(std::size_t i) const noexcept { return words[i]; }
+    std::uint32_t hash(Word word) const noexcept { return finish_hash(word * factor); }
+    std::uint32_t entry_hash(std::uint32_t entry) const noexcept { return hash(entries[entry]); }
+    bool equals(Word word, std::uint32_t entry) const noexcept { return word == entries[entry]; }
     static void prefetch(std::span<const std::uint32_t> /*entries*/) noexcept {}
-    void add(std::size_t i, std::uint32_t /*hash*/) { entries.push_back(words[i]); }
+    void add(Word word, std::uint32_t /*hash*/) { entries.push_back(word); }
   };
 
   /// Judged by the first few.
@@ -95,7 +98,7 @@ class WordDictionaryBuilder final : public DictionaryBuilder {
   }
 
   void index_by_hash(std::span<const Word> words, std::uint32_t* indices) {
-    slots_.intern(Batch{words, entries_, key_}, indices);
+    slots_.intern(Batch{words, entries_, hash_keys()[0]}, indices);
   }
 
   /// Hashes only the first word of each run.
@@ -167,7 +170,6 @@ class WordDictionaryBuilder final : public DictionaryBuilder {
   bool is_ever_dense_ = true;
   std::size_t entries_before_retry_ = 0;
   HashSlots slots_;
-  std::uint64_t key_ = hash_keys()[0];
 };
 
 class StringDictionaryBuilder final : public DictionaryBuilder {
@@ -211,16 +213,18 @@ class StringDictionaryBuilder final : public DictionaryBuilder {
     std::uint32_t size;
   };
 
-  /// A string's first word with its size mixed into the last byte.
-  static std::uint64_t head_of(std::string_view string) noexcept {
-    const std::size_t size = std::min(string.size(), string_reach);
-    return StringMask(size).word(string.data(), 0) ^ std::uint64_t{size} << 56;
-  }
+  struct StringKey {
+    std::uint64_t head;  ///< The first word, with the size mixed into its last byte.
+    std::uint64_t second_word;
+    const std::string_view* string;
+  };
 
   /// Strings of up to `words` words are hashed and compared as that many, with no branch on their size. A word of zeros
   /// adds nothing to a hash, so every such count gives the same one.
   template <std::size_t words>
   struct Batch {
+    using Key = StringKey;
+
     std::span<const std::string_view> strings;
     StringDictionaryBuilder& self;
     HashKeys keys = hash_keys();
@@ -237,27 +241,35 @@ class StringDictionaryBuilder final : public DictionaryBuilder {
       for (std::size_t i = 0; words > 2 && i < entries.size(); ++i)
         __builtin_prefetch(self.entry_at(entries[i]).data() + 16);
     }
-    void add(std::size_t i, std::uint32_t hash) { self.add(strings[i], hash); }
+    void add(const Key& key, std::uint32_t hash) { self.add(key, hash); }
 
-    std::uint32_t hash(std::size_t i) const noexcept {
-      const std::string_view string = strings[i];
+    Key key(std::size_t i) const noexcept {
+      const std::string_view& string = strings[i];
+      const std::size_t size = is_long(string) ? string_reach : string.size();
+      const StringMask mask(size);
+      return {mask.word(string.data(), 0) ^ std::uint64_t{size} << 56, words > 1 ? mask.word(string.data(), 1) : 0,
+              &string};
+    }
+
+    std::uint32_t hash(const Key& key) const noexcept {
+      const std::string_view string = *key.string;
       if (is_long(string))
         return static_cast<std::uint32_t>(XXH3_64bits_withSeed(string.data(), string.size(), keys[0]));
       const StringMask mask(string.size());
-      std::uint64_t sum = head_of(string) * keys[0];
-      for (std::size_t word = 1; word < words; ++word)
+      std::uint64_t sum = key.head * keys[0] + folded_product(key.second_word, keys[1]);
+      for (std::size_t word = 2; word < words; ++word)
         sum += folded_product(mask.word(string.data(), word), keys[word]);
       return finish_hash(sum);
     }
 
-    bool equals(std::size_t i, std::uint32_t entry) const noexcept {
-      const std::string_view string = strings[i];
+    bool equals(const Key& key, std::uint32_t entry) const noexcept {
+      const std::string_view string = *key.string;
       if (is_long(string)) return string == self.entry_at(entry);
-      std::uint64_t differences = head_of(string) ^ self.entries_[entry].head;
+      std::uint64_t differences = key.head ^ self.entries_[entry].head;
       const std::string_view other = self.entry_at(entry);
       differences |= string.size() ^ other.size();
       const StringMask mask(string.size());
-      if (words > 1) differences |= mask.word(string.data(), 1) ^ self.entries_[entry].second_word;
+      if (words > 1) differences |= key.second_word ^ self.entries_[entry].second_word;
       for (std::size_t word = 2; word < words; ++word) {
         differences |= mask.word(string.data(), word) ^ mask.word(other.data(), word);
       }
@@ -281,7 +293,7 @@ class StringDictionaryBuilder final : public DictionaryBuilder {
         }
       }
       std::uint32_t& guess = guesses_[finish_hash(sample) % guess_count];
-      if (string != entry_at(guess)) guess = slots_.find_or_add(batch, i);
+      if (string != entry_at(guess)) guess = slots_.find_or_add(batch, batch.key(i));
       indices[i] = guess;
     }
   }
@@ -290,11 +302,10 @@ class StringDictionaryBuilder final : public DictionaryBuilder {
     return {text_of(plain_).data() + entries_[entry].offset, entries_[entry].size};
   }
 
-  void add(std::string_view string, std::uint32_t hash) {
-    const auto size = static_cast<std::uint32_t>(string.size());
-    append_plain(format_, {1, format_.length_size() + size, &string, size}, plain_);
-    const std::uint64_t second_word = StringMask(std::min(string.size(), string_reach)).word(string.data(), 1);
-    entries_.push_back({head_of(string), second_word, static_cast<std::uint32_t>(plain_.size() - size), size});
+  void add(const StringKey& key, std::uint32_t hash) {
+    const auto size = static_cast<std::uint32_t>(key.string->size());
+    append_plain(format_, {1, format_.length_size() + size, key.string, size}, plain_);
+    entries_.push_back({key.head, key.second_word, static_cast<std::uint32_t>(plain_.size() - size), size});
     hashes_.push_back(hash);
   }
 

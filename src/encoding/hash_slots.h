@@ -50,10 +50,11 @@ class HashSlots {
   /// Writes each value's index to `indices`, adding entries for new values. `batch` has:
   ///
   ///     size(), entry_count()     how many values and entries there are
-  ///     hash(i), entry_hash(e)    32-bit hashes
-  ///     equals(i, e)              whether value i is entry e
+  ///     key(i)                    value i, in a form that is quick to hash and compare
+  ///     hash(key), entry_hash(e)  32-bit hashes
+  ///     equals(key, e)            whether the value is entry e
   ///     prefetch(entries)         a hint that these will be compared
-  ///     add(i, hash)              makes value i the next entry
+  ///     add(key, hash)            makes the value the next entry
   template <class Batch>
   void intern(Batch batch, std::uint32_t* indices) {
     if (batch.size() == 0) return;
@@ -61,11 +62,12 @@ class HashSlots {
     for (std::size_t first = 0; first < batch.size(); first += look_up_step) {
       const std::size_t count = std::min(look_up_step, batch.size() - first);
       std::uint8_t is_miss[look_up_step];
-      look_up(batch, first, count, indices + first, is_miss);
+      typename Batch::Key keys[look_up_step];
+      look_up(batch, first, count, keys, indices + first, is_miss);
       std::uint32_t latest = 0;
       for_each_flag({is_miss, count}, [&](std::size_t i) {
         // In sorted data, a new value misses over and over.
-        if (!batch.equals(first + i, latest)) latest = find_or_add(batch, first + i);
+        if (!batch.equals(keys[i], latest)) latest = find_or_add(batch, keys[i]);
         indices[first + i] = latest;
       });
     }
@@ -74,22 +76,22 @@ class HashSlots {
   /// Makes sure of a table and of entry 0, for a batch that is not empty.
   template <class Batch>
   void prepare(Batch& batch) {
-    if (batch.entry_count() == 0) batch.add(0, batch.hash(0));
+    if (batch.entry_count() == 0) batch.add(batch.key(0), batch.hash(batch.key(0)));
     if (slots_.empty()) rebuild(batch, std::max(batch.entry_count(), std::min(4 * batch.size(), first_entries_)));
   }
 
   /// One value of a prepared batch.
   template <class Batch>
-  std::uint32_t find_or_add(Batch& batch, std::size_t position) {
-    const std::uint32_t hash = batch.hash(position);
+  std::uint32_t find_or_add(Batch& batch, const typename Batch::Key& key) {
+    const std::uint32_t hash = batch.hash(key);
     const std::size_t mask = slots_.size() - 1;
     std::size_t slot = hash & mask;
     for (; slots_[slot] != 0; slot = (slot + 1) & mask) {
-      if (batch.equals(position, slots_[slot])) return slots_[slot];
+      if (batch.equals(key, slots_[slot])) return slots_[slot];
     }
-    if (batch.equals(position, 0)) return 0;  // Another entry may have the slot of its hash.
+    if (batch.equals(key, 0)) return 0;  // Another entry may have the slot of its hash.
     const auto entry = static_cast<std::uint32_t>(batch.entry_count());
-    batch.add(position, hash);
+    batch.add(key, hash);
     slots_[slot] = entry;
     if (entry >= room_) rebuild(batch, entry);
     return entry;
@@ -101,13 +103,14 @@ class HashSlots {
   /// Tries only each value's first slot. The CPU overlaps far more turns of three short loops than of one long one.
   template <class Batch>
   [[gnu::noinline]] void look_up(const Batch& batch, std::size_t first, std::size_t count,
-                                 std::uint32_t* __restrict guesses, std::uint8_t* __restrict is_miss) const noexcept {
+                                 typename Batch::Key* __restrict keys, std::uint32_t* __restrict guesses,
+                                 std::uint8_t* __restrict is_miss) const noexcept {
     const std::uint32_t* slots = slots_.data();
     const auto mask = static_cast<std::uint32_t>(slots_.size() - 1);
-    for (std::size_t i = 0; i < count; ++i) guesses[i] = batch.hash(first + i) & mask;
+    for (std::size_t i = 0; i < count; ++i) guesses[i] = batch.hash(keys[i] = batch.key(first + i)) & mask;
     for (std::size_t i = 0; i < count; ++i) guesses[i] = slots[guesses[i]];
     if (slots_.size() > cached_slots) batch.prefetch({guesses, count});
-    for (std::size_t i = 0; i < count; ++i) is_miss[i] = batch.equals(first + i, guesses[i]) ? 0 : 1;
+    for (std::size_t i = 0; i < count; ++i) is_miss[i] = batch.equals(keys[i], guesses[i]) ? 0 : 1;
   }
 
   /// Makes room for more than `entries`. A table stays sparse, so that few values miss their first slot, until its size

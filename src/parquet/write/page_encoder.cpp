@@ -52,10 +52,8 @@ StoredPage finish_page(ByteVector page, thrift::PageHeader& header, std::size_t 
 
   // The page is held until its row group ends, and should not hold much more memory than it needs.
   const std::size_t size = page.size() - start;
-  Buffer bytes = page.capacity() > size + size / 4 + header_room
-                     ? Buffer::copy_of({page.data() + start, size}, page.allocator())
-                     : page.finish().slice(start, size);
-  return {std::move(bytes), header_size, header_size + uncompressed_size, encoding};
+  if (page.capacity() > page.size() + size / 8) page.shrink_to_fit();
+  return {page.finish().slice(start, size), header_size, header_size + uncompressed_size, encoding};
 }
 
 thrift::PageHeader data_page_header(const ColumnPlan& plan, const RawPage& page, Encoding encoding) {
