@@ -15,8 +15,9 @@
 namespace inlay {
 
 namespace detail {
+class RecordRun;
 class StructRow;
-}
+}  // namespace detail
 
 __extension__ using Int128 = __int128;
 
@@ -123,6 +124,7 @@ class INLAY_API ArrayBuilder {
   void reserve_as_before();
 
  private:
+  friend class detail::RecordRun;
   friend class detail::StructRow;
   static constexpr std::size_t max_short_bytes = 64;
 

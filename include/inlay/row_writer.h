@@ -50,7 +50,7 @@ class RowWriter {
   /// A struct, whose members go to the fields of their names.
   template <Record T>
   void write(const T& record) {
-    add([&](detail::RowStage&, ArrayBuilder& rows) { detail::write_value(rows, record); });
+    static_cast<Writer*>(this)->take_stage()->add_record(record);
   }
 
  private:

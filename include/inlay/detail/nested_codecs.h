@@ -3,7 +3,6 @@
 #include <inlay/detail/scalar_codecs.h>
 
 #include <cstddef>
-#include <cstring>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -166,10 +165,7 @@ struct RecordCodec<T, Listing<Members...>> {
     return required(DataType::structure(std::move(fields)));
   }
   static void write(ArrayBuilder& builder, const T& record) {
-    // A copy, because the compiler would otherwise load each pointer again after every byte that is stored.
-    ArrayBuilder* members[sizeof...(Members)];
-    std::memcpy(static_cast<void*>(members), StructRow::members(builder, listing_of<T>.names), sizeof(members));
-    ArrayBuilder* const* member = members;
+    ArrayBuilder* const* member = StructRow::members(builder, listing_of<T>.names);
     (write_value(**member++, record.*Members), ...);
     StructRow::end_members(builder, sizeof...(Members));
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <inlay/array_builder.h>
+#include <inlay/detail/record_run.h>
 #include <inlay/error.h>
 #include <inlay/message_type.h>
+#include <inlay/record.h>
 #include <inlay/record_batch.h>
 #include <inlay/record_consumer.h>
 
@@ -25,6 +27,7 @@ class INLAY_API RowStage {
   template <class Fill>
   void add(Fill&& fill) {
     check_usable();
+    run_.end(rows_);
     const std::size_t row = rows_.length();
     is_filling_ = true;
     try {
@@ -35,6 +38,15 @@ class INLAY_API RowStage {
     is_filling_ = false;
     if (row + 1 >= due_rows_ || allocator_->live_bytes() > watched_bytes_) [[unlikely]] {
       review(row);
+    }
+  }
+
+  template <Record T>
+  void add_record(const T& record) {
+    if constexpr (PlainRecord<T>) {
+      if (!run_.add(record)) add_and_begin_run(record);
+    } else {
+      add([&](ArrayBuilder& rows) { write_value(rows, record); });
     }
   }
 
@@ -57,7 +69,7 @@ class INLAY_API RowStage {
   /// The number of the first row that is staged, for errors.
   virtual std::uint64_t rows_delivered() const noexcept = 0;
 
-  std::size_t rows_staged() const noexcept { return rows_.length(); }
+  std::size_t rows_staged() const noexcept { return rows_.length() + run_.size(); }
   bool is_stopped() const noexcept { return failure_ != nullptr; }
   bool is_filling() const noexcept { return is_filling_; }
   /// Throws what stopped the stage, or ErrorKind::misuse in the middle of a row.
@@ -74,11 +86,21 @@ class INLAY_API RowStage {
   void stop(std::exception_ptr failure) noexcept;
 
  private:
+  template <class T>
+  [[gnu::noinline]] void add_and_begin_run(const T& record) {
+    add([&](ArrayBuilder& rows) { write_value(rows, record); });
+    // Never destroyed, because a writer may outlive `main`.
+    static const Schema* const members = new Schema(schema_of<T>());
+    begin_run(listing_of<T>.names.data(), *members);
+  }
+
+  void begin_run(const std::string_view* names, const Schema& members);
   [[noreturn]] void refuse_call() const;
   [[noreturn]] void roll_back(std::size_t row);
   void review(std::size_t row);
   Place place_of(std::size_t row) const;
 
+  RecordRun run_;
   bool is_filling_ = false;
   std::exception_ptr failure_;
   std::size_t due_rows_ = 0;

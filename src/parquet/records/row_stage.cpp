@@ -42,6 +42,14 @@ RowStage::RowStage(const MessageType& stored, const Schema& fields, const Alloca
 
 RowStage::~RowStage() = default;
 
+/// A run allocates nothing and stops short of the row that is due, so none of its rows needs a review.
+void RowStage::begin_run(const std::string_view* names, const Schema& members) {
+  const std::size_t rows = rows_.length();
+  if (rows != 0 && rows + 1 < due_rows_ && allocator_->live_bytes() <= watched_bytes_) {
+    run_.begin(rows_, names, members, due_rows_ - rows - 1);
+  }
+}
+
 void RowStage::refuse_call() const {
   if (failure_) std::rethrow_exception(failure_);
   fail(ErrorKind::misuse, "a writer cannot be called in the middle of one of its own records");
@@ -85,6 +93,7 @@ void RowStage::review(std::size_t row) {
 
 void RowStage::hand_over() {
   check_usable();
+  run_.end(rows_);
   try {
     const std::size_t count = rows_.length();
     const RecordBatch batch(schema_, rows_.finish().parts().children);
@@ -97,6 +106,7 @@ void RowStage::hand_over() {
 }
 
 void RowStage::plan() noexcept {
+  run_.end(rows_);
   due_rows_ = std::min(batch_rows_, rows_wanted());
   // A shared budget leaves less as others fill it, so a stage that grows asks again.
   const std::size_t live = allocator_->live_bytes();
@@ -104,6 +114,7 @@ void RowStage::plan() noexcept {
 }
 
 void RowStage::stop(std::exception_ptr failure) noexcept {
+  run_.end(rows_);
   if (!failure_) failure_ = std::move(failure);
   due_rows_ = 0;
 }
