@@ -19,11 +19,14 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# What the core library is built against.
+core_libraries=(libboost-dev libbrotli-dev libdeflate-dev libfast-float-dev libflatbuffers-dev libfmt-dev
+  libhowardhinnant-date-dev libhwy-dev liblz4-dev libsimdjson-dev libsnappy-dev libthrift-dev libxxhash-dev libzstd-dev
+  zlib1g-dev)
+
 install_build_packages() {
-  install_packages g++ cmake ninja-build pkg-config catch2 thrift-compiler libthrift-dev libboost-dev \
-    flatbuffers-compiler libflatbuffers-dev libsnappy-dev zlib1g-dev libzstd-dev liblz4-dev libbrotli-dev \
-    libdeflate-dev libhwy-dev libxxhash-dev libfast-float-dev libhowardhinnant-date-dev libfmt-dev libsimdjson-dev \
-    libcli11-dev libcurl4-openssl-dev libpugixml-dev
+  install_packages g++ cmake ninja-build pkg-config thrift-compiler flatbuffers-compiler "${core_libraries[@]}" \
+    libcli11-dev libcurl4-openssl-dev libpugixml-dev catch2
 }
 
 # conda_environment NAME PACKAGE...: installs programs from conda-forge into $cache/NAME.
@@ -45,7 +48,7 @@ cmake_options=()
 
 # Makes later builds include the Python module, for the peers' interpreter.
 enable_python() {
-  cmake_options=(-DINLAY_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$peers/bin/python" "-Dpybind11_DIR=$peers/share/cmake/pybind11")
+  cmake_options+=(-DINLAY_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$peers/bin/python" "-Dpybind11_DIR=$peers/share/cmake/pybind11")
 }
 
 # build PRESET [TARGET...]
@@ -54,4 +57,15 @@ build() {
   shift
   cmake --preset "$preset" "${cmake_options[@]}" >/dev/null
   cmake --build --preset "$preset" --parallel "$(nproc)" ${1:+--target "$@"}
+}
+
+# build_and_test PRESET: runs the C++ tests.
+build_and_test() {
+  build "$1"
+  ctest --preset "$1" --parallel "$(nproc)"
+}
+
+# test_with_peers FOLDER: runs tests/interop on a build that has the Python module.
+test_with_peers() {
+  INLAY_BUILD=$1 PYTHONPATH=$1/python "$peers/bin/pytest"
 }

@@ -10,8 +10,8 @@ target_compile_definitions(inlay_test_support PUBLIC INLAY_SOURCE_DIR="${PROJECT
 target_compile_options(inlay_test_support PUBLIC -O0)
 set_target_properties(inlay_test_support PROPERTIES UNITY_BUILD OFF)
 
-# ThreadSanitizer cannot follow a thread that the child of a fork starts.
-if(INLAY_SANITIZE MATCHES "thread")
+# Neither ThreadSanitizer nor qemu-user can follow a thread that the child of a fork starts.
+if(INLAY_SANITIZE MATCHES "thread" OR CMAKE_CROSSCOMPILING_EMULATOR)
   set(selection "~[fork]~[.]")
 endif()
 

@@ -1,6 +1,7 @@
 #include "json_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <inlay/array_builder.h>
 #include <inlay/text_writer.h>
 

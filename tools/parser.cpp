@@ -1,6 +1,7 @@
 #include "parser.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <inlay/error.h>
 
 #include <CLI/CLI.hpp>
