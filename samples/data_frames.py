@@ -8,7 +8,7 @@ import polars as pl
 
 import inlay
 
-schema = inlay.parse_schema(Path("users.schema").read_text())
+schema = inlay.parse_schema(Path("users.schema").read_bytes())
 inlay.convert("users.csv", "users.parquet", schema=schema, compression="zstd")
 
 users = inlay.scan("users.parquet", columns=["id", "active"], filter="id >= 1")

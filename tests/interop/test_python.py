@@ -1,4 +1,7 @@
+import itertools
+import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -41,7 +44,7 @@ def test_splits_pickle_and_give_the_scan(tmp_path):
 
 def test_convert_follows_the_schema(tmp_path):
     schema = inlay.parse_schema("message m { required int32 id; optional binary zip (STRING); }")
-    assert inlay.parse_schema(str(schema)) == schema
+    assert inlay.parse_schema(str(schema).encode("utf-16")) == schema
     (tmp_path / "rows.txt").write_bytes("ZIP;Id\n00501é;7\n".encode("latin-1"))
     inlay.convert(tmp_path / "rows.txt", tmp_path / "t.parquet", input_format="csv", schema=schema, encoding="latin1")
     assert pq.read_table(tmp_path / "t.parquet").equals(pa.table({"id": [7], "zip": ["00501é"]}, pa.schema(schema)))
@@ -64,13 +67,36 @@ def test_errors_name_their_cause(tmp_path):
         inlay.write([1], tmp_path / "t.parquet")
 
 
-def test_other_threads_run_during_a_call(tmp_path):
-    """The pipe gets its rows only if the reading call lets go of the GIL."""
-    pipe = tmp_path / "rows.csv"
-    subprocess.run(["mkfifo", pipe], check=True)
-    feeder = threading.Timer(0.05, pipe.write_text, ["id\n1\n"])
-    feeder.start()
-    assert inlay.read(pipe).to_tsv() == "id\n1\n"
+CALLS_ON_A_PIPE = {
+    "read": ("pipe.write_text('id\\n1\\n')", "inlay.read(pipe)"),
+    "convert": ("pipe.write_text('id\\n1\\n')", "inlay.convert(pipe, 'out.parquet')"),
+    "write": ("pipe.read_text()", "inlay.write(inlay.read('rows.csv'), pipe)"),
+}
+
+
+@pytest.mark.parametrize("name", CALLS_ON_A_PIPE)
+def test_other_threads_run_during_a_call(tmp_path, name):
+    """The pipe's other end is opened only if the call lets go of the GIL."""
+    os.mkfifo(tmp_path / "pipe.csv")
+    (tmp_path / "rows.csv").write_text("id\n1\n")
+    other_end, call = CALLS_ON_A_PIPE[name]
+    code = f"""
+import os, pathlib, threading, inlay
+os.chdir({str(tmp_path)!r})
+pipe = pathlib.Path('pipe.csv')
+threading.Timer(0.1, lambda: {other_end}).start()
+{call}"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+def test_ctrl_c_ends_a_write_and_leaves_nothing(tmp_path):
+    # The endless stream runs no Python code, which would notice the signal itself.
+    batch = TABLE.to_batches()[0]
+    rows = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
+    threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        inlay.write(rows, tmp_path / "t.parquet")
+    assert not list(tmp_path.iterdir())
 
 
 def test_other_modules_load_after_it():

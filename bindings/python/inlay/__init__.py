@@ -80,8 +80,8 @@ def _take(options: dict[str, object], *names: str) -> dict[str, object]:
     return {name: options.pop(name) for name in names if name in options}
 
 
-def parse_schema(text: str, file_name: str = "schema") -> MessageType:
-    """Parses message-type text. `file_name` is what errors call it."""
+def parse_schema(text: str | bytes, file_name: str = "schema") -> MessageType:
+    """Parses message-type text, or the bytes of a file of it. `file_name` is what errors call it."""
     return _inlay.parse_schema(text, file_name)
 
 

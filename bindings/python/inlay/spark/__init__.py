@@ -54,6 +54,4 @@ class InlayDataSource(DataSource):
         """Read on the driver, so that executors need not have the file."""
         if (file := self.options.get("schema_file")) is None:
             return None
-        text = Path(file).read_text(encoding="utf-8")
-        inlay.parse_schema(text, file)
-        return text
+        return str(inlay.parse_schema(Path(file).read_bytes(), file))
