@@ -112,6 +112,12 @@ def test_the_library_calls_nothing_that_reads_the_locale_or_the_time_zone():
     }
 
 
+def test_the_library_loads_no_other_thrift_into_its_host():
+    needed = subprocess.check_output(["readelf", "--dynamic", BUILD / "lib" / "libinlay.so"], text=True)
+    assert "libzstd" in needed
+    assert "libthrift" not in needed
+
+
 def capped(*arguments):
     """Runs the program as under `ulimit -v 400000`."""
 

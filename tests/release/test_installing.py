@@ -68,7 +68,7 @@ def test_debian_package(tmp_path):
     run("cpack", "-G", "DEB", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (package,) = tmp_path.glob("inlay_*.deb")
     dependencies = run("dpkg-deb", "--field", package, "Depends")
-    assert all(name in dependencies for name in ("libthrift", "libsnappy", "libzstd", "libcurl"))
+    assert all(name in dependencies for name in ("libhwy", "libsnappy", "libzstd", "libcurl"))
     run("dpkg-deb", "--extract", package, "root")
     assert list((tmp_path / "root/usr/share/man/man1").glob("inlay.1*"))
     assert (tmp_path / "root/usr/share/bash-completion/completions/inlay").exists()
