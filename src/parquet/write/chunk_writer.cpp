@@ -29,6 +29,7 @@ ChunkWriter::ChunkWriter(const ColumnPlan& plan, int threads, const AllocatorPtr
       repetition_(allocator),
       definition_(allocator),
       bounds_(plan),
+      indexed_bounds_(plan),
       bloom_hashes_(allocator) {}
 
 void ChunkWriter::create_dictionary() {
@@ -164,27 +165,10 @@ void ChunkWriter::add_bloom_hashes(Bytes plain, std::size_t count) {
   }
 }
 
-void ChunkWriter::bound_indexed_strings() {
-  if (!plan_.statistics || page_.value_count == 0) return;
-  std::span<const std::uint32_t> indices = page_.indices();
-  ByteVector scratch(allocator_);
-  PooledVector<std::uint32_t> used(allocator_);
-  if (const std::size_t entries = dictionary_->size(); entries < 4 * indices.size()) {
-    scratch.append(entries, 0);
-    std::uint8_t* is_used = scratch.data();
-    for (const std::uint32_t index : indices) is_used[index] = 1;
-    std::uint32_t* end = used.extend(entries);
-    for (std::uint32_t entry = 0; entry < entries; end += is_used[entry++]) *end = entry;
-    indices = {used.data(), end};
-  }
-  for (std::size_t first = 0; first < indices.size(); first += max_block_rows) {
-    bounds_.add(
-        dictionary_->look_up(indices.subspan(first, std::min(max_block_rows, indices.size() - first)), scratch));
-  }
-}
-
 void ChunkWriter::end_page(bool is_last) {
-  if (has_indices() && plan_.format.has_strings()) bound_indexed_strings();
+  if (has_indices() && plan_.format.has_strings()) {
+    indexed_bounds_.add_page(*dictionary_, page_.indices(), bounds_, allocator_);
+  }
   bounds_.finish(summaries_.emplace_back(PageSummary{page_.rows, page_.level_count, page_.value_count}));
   if (const int greatest = plan_.column->max_definition_level; greatest != 0) {
     definition_.fill_to(page_.level_count, static_cast<std::uint8_t>(greatest));

@@ -8,6 +8,7 @@
 #include "encoding/dictionary_builder.h"
 #include "parquet/write/chunk_metadata.h"
 #include "parquet/write/encoding_choice.h"
+#include "parquet/write/indexed_bounds.h"
 #include "parquet/write/leaf_values.h"
 #include "parquet/write/level_buffer.h"
 #include "parquet/write/statistics.h"
@@ -62,7 +63,6 @@ class ChunkWriter {
   void add_values(const encoding::ValueBlock& values);
   std::uint32_t* add_indices(std::size_t count);
   void add_bloom_hashes(Bytes plain, std::size_t count);
-  void bound_indexed_strings();
 
   void end_page(bool is_last);
   void begin_trial(RawPage& page, bool is_last);
@@ -87,6 +87,7 @@ class ChunkWriter {
   ByteVector repetition_;
   LevelBuffer definition_;  ///< Lacks the page's last levels if they are all the greatest.
   BoundsFinder bounds_;
+  IndexedBounds indexed_bounds_;
 
   std::vector<PageSummary> summaries_;
   std::vector<StoredPage> pages_;

@@ -1,0 +1,56 @@
+#include "parquet/write/indexed_bounds.h"
+
+#include <algorithm>
+#include <cwchar>
+
+namespace inlay::parquet {
+namespace {
+
+/// Each of the entries that `indices` name, once.
+PooledVector<std::uint32_t> distinct_indices(std::span<const std::uint32_t> indices, std::size_t entries,
+                                             const AllocatorPtr& allocator) {
+  ByteVector flags(allocator);
+  flags.append(entries, 0);
+  std::uint8_t* is_used = flags.data();
+  for (const std::uint32_t index : indices) is_used[index] = 1;
+  PooledVector<std::uint32_t> used(entries, allocator);
+  std::uint32_t* end = used.data();
+  for (std::uint32_t entry = 0; entry < entries; end += is_used[entry++]) *end = entry;
+  used.resize(end - used.data());
+  return used;
+}
+
+}  // namespace
+
+void IndexedBounds::update_extremes(const encoding::DictionaryBuilder& dictionary, ByteVector& scratch) {
+  for (; compared_ < dictionary.size(); ++compared_) {
+    const std::uint32_t entries[] = {compared_, extremes_[0], extremes_[1]};
+    const auto strings = dictionary.look_up(entries, scratch).as<std::string_view>();
+    if (strings[0] < strings[1]) extremes_[0] = compared_;
+    if (strings[0] > strings[2]) extremes_[1] = compared_;
+  }
+}
+
+void IndexedBounds::add_page(const encoding::DictionaryBuilder& dictionary, std::span<const std::uint32_t> indices,
+                             BoundsFinder& bounds, const AllocatorPtr& allocator) {
+  if (!plan_.statistics || indices.empty()) return;
+  ByteVector scratch(allocator);
+  // A page with many values for each entry is likely to have the dictionary's own bounds.
+  if (plan_.order == SortOrder::bytes && 4 * dictionary.size() <= indices.size()) {
+    update_extremes(dictionary, scratch);
+    const auto is_in_page = [&](std::uint32_t entry) {
+      static_assert(sizeof(wchar_t) == sizeof(entry));  // The C library's search is vectorised, and std::find is not.
+      return std::wmemchr(reinterpret_cast<const wchar_t*>(indices.data()), static_cast<wchar_t>(entry),
+                          indices.size()) != nullptr;
+    };
+    if (std::ranges::all_of(extremes_, is_in_page)) return bounds.add(dictionary.look_up(extremes_, scratch));
+  }
+  PooledVector<std::uint32_t> used(allocator);
+  if (dictionary.size() < 4 * indices.size()) indices = used = distinct_indices(indices, dictionary.size(), allocator);
+  constexpr std::size_t step = 4096;
+  for (std::size_t first = 0; first < indices.size(); first += step) {
+    bounds.add(dictionary.look_up(indices.subspan(first, std::min(step, indices.size() - first)), scratch));
+  }
+}
+
+}  // namespace inlay::parquet
