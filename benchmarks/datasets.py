@@ -1,12 +1,14 @@
 """Races on datasets: a point lookup in one large file, many small files, and writing many partitions."""
 
 import os
+import random
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -68,13 +70,21 @@ def sorted_file() -> Path:
 
 
 def lookup_case(name: str, folder: Path) -> Case:
-    """Everyone reads the same file, which pyarrow or inlay wrote with its default pages."""
-    path, wanted = sorted_file(), 12_345_678
+    """Ten separate look-ups of random rows in one file, which pyarrow or inlay wrote with its default pages."""
+    path = sorted_file()
     if name.endswith("inlay"):
         path = folder / "sales.parquet"
         product.write(pq.read_table(sorted_file()), path)
-    jobs = filters(path, f"id = {wanted}") | {"pyarrow": lambda: pq.read_table(path, filters=pc.field("id") == wanted)}
-    return Case(name, jobs, lambda: product.same_values(jobs["inlay"](), jobs["pyarrow"]()))
+    lookups = [
+        filters(path, f"id = {wanted}") | {"pyarrow": partial(pq.read_table, path, filters=pc.field("id") == wanted)}
+        for wanted in random.Random(1).sample(range(ROWS), 10)
+    ]
+
+    def look_up_all(who: str) -> list[object]:
+        return [lookup[who]() for lookup in lookups]
+
+    jobs: dict[str, Job] = {who: partial(look_up_all, who) for who in lookups[0]}
+    return Case(name, jobs, lambda: all(map(product.same_values, look_up_all("inlay"), look_up_all("pyarrow"))))
 
 
 def small_files_case(name: str, folder: Path) -> Case:

@@ -1,4 +1,5 @@
 #include <snappy-c.h>
+#include <snappy-sinksource.h>
 #include <snappy.h>
 
 #include <algorithm>
@@ -34,10 +35,26 @@ class LiteralHeader {
   std::size_t size_ = 0;
 };
 
+bool states_size(Bytes input, std::size_t size) {
+  std::size_t stated = 0;
+  return snappy::GetUncompressedLength(text_of(input).data(), input.size(), &stated) && stated == size;
+}
+
 class SnappyCodec final : public LibraryCodec {
  public:
   // The densest element copies 64 bytes and takes 3.
   SnappyCodec() noexcept : LibraryCodec({.name = "snappy", .max_ratio = 22, .max_block_bytes = UINT32_MAX}) {}
+
+  /// Snappy stops only where its input does, so the input is cut at a guess.
+  void decompress_front(Bytes input, MutableBytes out, std::size_t wanted) const override {
+    const std::size_t guess = (wanted + out.size() / 64) * input.size() / std::max<std::size_t>(out.size(), 1) + 256;
+    if (guess < input.size() - input.size() / 8 && states_size(input, out.size())) {
+      snappy::ByteArraySource source(text_of(input).data(), guess);
+      snappy::UncheckedByteArraySink sink(reinterpret_cast<char*>(out.data()));
+      if (snappy::UncompressAsMuchAsPossible(&source, &sink) >= wanted) return;
+    }
+    decompress(input, out);
+  }
 
   bool is_wrapper(Bytes input, std::size_t size) const noexcept override {
     return size != 0 && size < std::min<std::size_t>(input.size(), UINT32_MAX) &&
@@ -62,8 +79,7 @@ class SnappyCodec final : public LibraryCodec {
 
   bool unpack(Bytes input, MutableBytes out) const override {
     const std::string_view packed = text_of(input);
-    std::size_t size = 0;
-    return snappy::GetUncompressedLength(packed.data(), packed.size(), &size) && size == out.size() &&
+    return states_size(input, out.size()) &&
            snappy::RawUncompress(packed.data(), packed.size(), reinterpret_cast<char*>(out.data()));
   }
 };

@@ -73,6 +73,21 @@ TEST_CASE("Snappy only wraps bytes that do not shrink, in a form that the librar
   CHECK_FALSE(snappy.is_wrapper(bytes_of(packed(BlockFormat::snappy, prose(1000))), 1000));
 }
 
+TEST_CASE("the front of a block comes back, wherever its bytes shrink most") {
+  const BlockFormat format = generate_format();
+  std::string noise(90'000, ' ');
+  std::ranges::generate(noise, std::minstd_rand(3));
+  for (const std::string& plain : {noise + prose(200'000), prose(200'000) + noise}) {
+    const std::string block = packed(format, plain);
+    for (const std::size_t wanted : {1, 1000, 65'536, 89'999, 150'000, 250'000, 290'000}) {
+      CAPTURE(format, wanted);
+      std::vector<std::uint8_t> out(plain.size());
+      Codec::get(format).decompress_front(bytes_of(block), out, wanted);
+      CHECK((text_of(out).substr(0, wanted) == plain.substr(0, wanted)));
+    }
+  }
+}
+
 TEST_CASE("the densest data passes the check of its claimed size, and an impossible claim does not") {
   const BlockFormat format = generate_format();
   const std::string zeros(8 << 20, '\0');

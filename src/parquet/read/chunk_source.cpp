@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "parquet/format/statistics_trust.h"
 #include "parquet/read/value_reader.h"
 
 namespace inlay::parquet {
@@ -69,8 +70,8 @@ bool ChunkSource::can_seek() const noexcept {
   return !pages_.empty() || (leaf_.stored.max_repetition_level == 0 && !info_.carries_prefixes);
 }
 
-Page ChunkSource::load_counted(PageReader& pages, const PageHeader& header) {
-  Page page = pages.load(header, leaf_.stored);
+Page ChunkSource::load_counted(PageReader& pages, const PageHeader& header, std::size_t wanted_bytes) {
+  Page page = pages.load(header, leaf_.stored, wanted_bytes);
   const std::lock_guard lock(mutex_);
   const auto later = std::ranges::lower_bound(offsets_read_, header.offset);
   if (later == offsets_read_.end() || *later != header.offset) {
@@ -100,7 +101,7 @@ Page ChunkSource::load(PageReader& pages, const PageHeader& header, bool is_shar
   return *shared->page;
 }
 
-Array ChunkSource::dictionary(PageReader pages) {
+Array ChunkSource::dictionary(PageReader pages, std::size_t wanted) {
   const std::lock_guard lock(dictionary_mutex_);
   if (dictionary_) return *dictionary_;
   const PageHeader header =
@@ -110,6 +111,11 @@ Array ChunkSource::dictionary(PageReader pages) {
     fail(ErrorKind::unsupported, "the dictionary has the unknown encoding {}", static_cast<int>(header.encoding));
   }
   const BitSpan entries{.size = static_cast<std::size_t>(header.num_values)};
+  constexpr std::size_t worth_cutting = 32 << 10;
+  const std::size_t width = leaf_.type.layout() == Layout::fixed ? plain_width(leaf_.stored) : 0;
+  if (wanted < entries.size && entries.size * width >= worth_cutting) {
+    return read_plain(leaf_, load_counted(pages, header, wanted * width).values, {.size = wanted}, context_.allocator);
+  }
   return dictionary_.emplace(read_plain(leaf_, load_counted(pages, header).values, entries, context_.allocator));
 }
 

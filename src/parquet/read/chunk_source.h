@@ -57,7 +57,8 @@ class ChunkSource {
   /// `is_shared` says that the page has rows which another reader may want.
   Page load(PageReader& pages, const PageHeader& header, bool is_shared);
   /// In the leaf's value type. Throws ErrorKind::corrupt if the chunk has none.
-  Array dictionary(PageReader pages);
+  /// The entries after the first `wanted` may be missing.
+  Array dictionary(PageReader pages, std::size_t wanted = SIZE_MAX);
   /// Frees the dictionary once no reader holds it. It is read again if it is asked for.
   void release_dictionary() noexcept;
 
@@ -72,7 +73,7 @@ class ChunkSource {
     std::optional<Page> page;
   };
 
-  Page load_counted(PageReader& pages, const PageHeader& header);
+  Page load_counted(PageReader& pages, const PageHeader& header, std::size_t wanted_bytes = SIZE_MAX);
 
   const ReadContext& context_;
   Leaf leaf_;

@@ -10,6 +10,8 @@
 namespace inlay::parquet {
 namespace {
 
+constexpr std::size_t few_rows = 256;
+
 BitSpan bits_of_block(const BlockBits& block, std::size_t count) {
   return {reinterpret_cast<const std::uint8_t*>(block.items), 0, count};
 }
@@ -82,6 +84,7 @@ LeafRows ColumnReader::read(const RowSelection& selection, ByteBudget& budget) {
 
 void ColumnReader::begin(const RowSelection& selection) {
   asked_ = selection.rows;
+  wants_few_rows_ = selection.count <= few_rows;
   slots_ = nulls_ = bytes_in_lists_ = 0;
   std::size_t entries = selection.count;
   if (leaf_.stored.max_repetition_level != 0) {
@@ -344,16 +347,24 @@ void ColumnReader::append_values(const encoding::Picks& picks, BitSpan slots) {
     skip_values(picks.count);
     if (slots.size != 0) values_->append_nulls(slots.size);
   } else if (index_runs_) {
-    if (!dictionary_) dictionary_ = chunk_.dictionary(pages_);
     BlockOf<std::uint32_t> indices;
     const std::uint32_t largest = index_runs_->read(picks, indices.items);
-    if (largest >= dictionary_->length()) {
-      fail(ErrorKind::corrupt, "index {} lies outside a dictionary of {}", largest, dictionary_->length());
-    }
-    values_->append_entries(*dictionary_, {indices.items, picks.kept}, slots);
+    values_->append_entries(dictionary_with(largest), {indices.items, picks.kept}, slots);
   } else {
     values_->read(picks, slots);
   }
+}
+
+/// A look-up, or a glance at the first rows, decompresses only as much of a dictionary as it needs, unless it comes
+/// back for more.
+const Array& ColumnReader::dictionary_with(std::size_t index) {
+  if (!dictionary_ || index >= dictionary_->length()) {
+    dictionary_ = chunk_.dictionary(pages_, !dictionary_ && wants_few_rows_ ? index + 1 : SIZE_MAX);
+    if (index >= dictionary_->length()) {
+      fail(ErrorKind::corrupt, "index {} lies outside a dictionary of {}", index, dictionary_->length());
+    }
+  }
+  return *dictionary_;
 }
 
 void ColumnReader::keep_levels(std::size_t first, std::size_t count, BitSpan wanted) {

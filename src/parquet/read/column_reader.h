@@ -71,6 +71,7 @@ class ColumnReader {
   void skip_values(std::size_t count);
   void append_entries(const Entries& entries);
   void append_values(const encoding::Picks& picks, BitSpan slots);
+  const Array& dictionary_with(std::size_t index);
   void keep_levels(std::size_t first, std::size_t count, BitSpan wanted);
 
   ChunkSource& chunk_;
@@ -96,6 +97,7 @@ class ColumnReader {
 
   // The array under way.
   RowSpan asked_;
+  bool wants_few_rows_ = false;
   ByteBudget* budget_ = nullptr;
   std::size_t bytes_in_lists_ = 0;
   std::size_t slots_ = 0;

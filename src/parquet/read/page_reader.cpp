@@ -116,13 +116,18 @@ PageHeader PageReader::header_at(std::uint64_t offset, std::size_t size) {
   }
 }
 
-Buffer PageReader::decompress(const Buffer& stored, std::size_t size) const {
+Buffer PageReader::decompress(const Buffer& stored, std::size_t size, std::size_t wanted) const {
   if (chunk_.codec == CodecId::uncompressed) return stored;
   const Codec& codec = codec_of_pages(chunk_.codec);
   if (codec.is_wrapper(stored.bytes(), size)) return stored.slice(stored.size() - size, size);
   codec.check_claimed_size(stored.bytes(), size);
   ByteVector content(size, context_.allocator);
-  if (size != 0) codec.decompress(stored.bytes(), content);
+  if (wanted < size) {
+    codec.decompress_front(stored.bytes(), content, wanted);
+    content.resize(wanted);
+  } else if (size != 0) {
+    codec.decompress(stored.bytes(), content);
+  }
   return content.finish();
 }
 
@@ -140,7 +145,7 @@ Buffer PageReader::take_levels(Buffer& body, int max_level, Encoding encoding, s
                                         context_.allocator);
 }
 
-Page PageReader::load(const PageHeader& header, const ColumnDescriptor& column) {
+Page PageReader::load(const PageHeader& header, const ColumnDescriptor& column, std::size_t wanted_bytes) {
   const std::size_t stored_size = header.compressed_size;
   const std::size_t size = header.uncompressed_size;
   if (std::max(stored_size, size) > context_.limits.max_page_bytes) {
@@ -162,7 +167,7 @@ Page PageReader::load(const PageHeader& header, const ColumnDescriptor& column) 
     page.values = is_compressed ? decompress(body, size - (stored_size - body.size())) : body;
     return page;
   }
-  page.values = decompress(body, size);
+  page.values = decompress(body, size, wanted_bytes);
   if (header.kind == PageKind::data) {
     const std::size_t count = header.num_values;
     page.repetitions = take_levels(page.values, column.max_repetition_level, header.repetition_encoding, count);

@@ -41,12 +41,13 @@ class PageReader {
 
   /// `size` is that of the whole page, if it is known and the page is about to be loaded.
   PageHeader header_at(std::uint64_t offset, std::size_t size = 0);
-  Page load(const PageHeader& header, const ColumnDescriptor& column);
+  /// A dictionary page may be cut short after `wanted_bytes`.
+  Page load(const PageHeader& header, const ColumnDescriptor& column, std::size_t wanted_bytes = SIZE_MAX);
 
  private:
   /// At least `needed` bytes from `offset` on.
   Buffer bytes_at(std::uint64_t offset, std::size_t needed, std::size_t wanted);
-  Buffer decompress(const Buffer& stored, std::size_t size) const;
+  Buffer decompress(const Buffer& stored, std::size_t size, std::size_t wanted = SIZE_MAX) const;
   Buffer take_levels(Buffer& body, int max_level, Encoding encoding, std::size_t count) const;
 
   const ReadContext& context_;

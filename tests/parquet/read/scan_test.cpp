@@ -284,4 +284,20 @@ TEST_CASE("metadata describes chunks, pages, indexes and bloom filters") {
   CHECK(test::error_of([&] { metadata.column_chunk(3, 0); }).kind() == ErrorKind::misuse);
 }
 
+TEST_CASE("a few rows come out right wherever their entries lie in a large dictionary") {
+  constexpr std::size_t rows = 120'000;
+  const auto amount_at = [](std::size_t row) { return static_cast<std::int64_t>(row * 7919 % 30'011 * 100'003); };
+  MemoryOutput output;
+  write_parquet(table_of({{"amount", numbers(rows, amount_at)}}), output,
+                {.compression = GENERATE(Compression::uncompressed, Compression::snappy, Compression::zstd),
+                 .columns = {{.column = "amount", .encoding = Encoding::rle_dictionary}}});
+  const ParquetReader file(output.finish());
+  for (const std::size_t first : {0, 5, 9000, 20'000, 30'005, 119'980}) {
+    CAPTURE(first);
+    // Later batches need entries that the first did not.
+    CHECK(file.read({.rows = {first, 20}, .batch_rows = 7}).combine().column(0) ==
+          numbers(20, [&](std::size_t row) { return amount_at(first + row); }));
+  }
+}
+
 }  // namespace inlay::scan_test

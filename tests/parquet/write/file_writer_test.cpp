@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <functional>
 
+#include <set>
+
 #include "parquet/write/batches.h"
 
 namespace inlay::test {
@@ -267,6 +269,24 @@ TEST_CASE("bounds follow the format's rules") {
         statistics_of(array_from(type, 1, [text = value](std::size_t) { return text; }), {.statistics_bytes = 4});
     CHECK((cut.min == min && cut.is_min_exact == (min == value)));
     CHECK((cut.max == max && cut.is_max_exact == (max == value)));
+  }
+}
+
+TEST_CASE("pages of dictionary indices have their own bounds, with or without the dictionary's extremes") {
+  constexpr std::size_t page_rows = 500;
+  // The extremes move outwards as the dictionary grows, and every third page lacks the greatest.
+  const auto name_at = [](std::size_t row) {
+    const std::size_t page = row / page_rows;
+    return std::to_string(500 - page + scrambled(row) % (page % 3 == 2 ? 5 : 10 + 2 * page));
+  };
+  const Buffer file = written(batch_of(array_from(TypeId::string, 20 * page_rows, name_at)), {.page_rows = page_rows});
+  const PageIndex index = ParquetReader(file).metadata().page_index(0, 0).value();
+  REQUIRE(index.pages.size() == 20);
+  for (const PageIndex::Page& page : index.pages) {
+    std::set<std::string> names;
+    for (std::size_t row = 0; row < page_rows; ++row) names.insert(name_at(page.first_row + row));
+    CHECK(page.statistics.min == *names.begin());
+    CHECK(page.statistics.max == *names.rbegin());
   }
 }
 
