@@ -1,4 +1,5 @@
 #include <inlay/parquet_schema.h>
+#include <inlay/text_writer.h>
 
 #include <set>
 
@@ -109,6 +110,16 @@ TEST_CASE("views and dictionaries go through a partitioned write in any format")
     for (const char* column : {"view", "entry", "k"})
       CHECK(cells_of(store.read(format), column) == "null a a more than twelve bytes");
   }
+}
+
+TEST_CASE("a text writer, like the others, may be closed twice") {
+  const Table table = numbered_table(1, 1);
+  const auto output = std::make_shared<MemoryOutput>();
+  TextWriter writer(output, table.schema(), {.style = TextStyle::json});
+  writer.close();
+  writer.close();
+  CHECK(output->finish().text() == "[]\n");
+  CHECK(error_of([&] { writer.write(table.batches()[0]); }).kind() == ErrorKind::misuse);
 }
 
 TEST_CASE("files end at about the size asked for") {

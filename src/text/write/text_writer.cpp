@@ -1,5 +1,7 @@
 #include <inlay/text_writer.h>
 
+#include <utility>
+
 #include "base/fail.h"
 #include "text/write/row_printer.h"
 #include "text/write/terminal_text.h"
@@ -20,14 +22,15 @@ std::unique_ptr<text::RowPrinter> printer_for(OutputStream& output, const Schema
 }  // namespace
 
 struct TextWriter::State {
-  std::shared_ptr<OutputStream> output;
-  Schema schema;
+  std::shared_ptr<OutputStream> output{};
+  Schema schema{};
   std::unique_ptr<text::RowPrinter> printer{};
+  bool is_closed = false;
 
   /// A failure leaves part of a batch in the output, which must then never be published.
   template <class Action>
   static void discarding_on_error(TextWriter& writer, Action&& action) {
-    if (!writer.state_) fail(ErrorKind::misuse, "the text writer is closed");
+    if (!writer.state_ || writer.state_->is_closed) fail(ErrorKind::misuse, "the text writer is closed");
     try {
       action();
     } catch (...) {
@@ -51,7 +54,7 @@ TextWriter::TextWriter(std::shared_ptr<OutputStream> output, const Schema& schem
 TextWriter::~TextWriter() { discard(); }
 
 void TextWriter::write(const RecordBatch& batch) {
-  if (state_ && !(batch.schema() == state_->schema)) {
+  if (state_ && !state_->is_closed && !(batch.schema() == state_->schema)) {
     fail(ErrorKind::invalid_input, "the batch's schema is not the one that the writer was given");
   }
   State::discarding_on_error(*this, [&] {
@@ -60,16 +63,18 @@ void TextWriter::write(const RecordBatch& batch) {
 }
 
 void TextWriter::close() {
+  if (state_ && state_->is_closed) return;
   State::discarding_on_error(*this, [&] {
     state_->printer->finish();
     state_->output->close();
   });
-  state_.reset();
+  state_->printer = nullptr;
+  state_->output = nullptr;
+  state_->is_closed = true;
 }
 
 void TextWriter::discard() noexcept {
-  if (state_) state_->output->discard();
-  state_.reset();
+  if (state_ && !state_->is_closed) std::exchange(state_, nullptr)->output->discard();
 }
 
 std::string to_json(const Value& value) {
