@@ -1,6 +1,8 @@
 """Races inlay against pyarrow, Polars and DuckDB on files in memory, and checks its results."""
 
+import ctypes
 import re
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -23,6 +25,20 @@ Plan = Callable[[str, pa.Table, Path], Case]
 PIECE_BYTES = 256 << 10
 
 
+def snappy_alone(packed: list[tuple[pa.Buffer, int]]) -> Job:
+    """Decompresses with the system's Snappy, as inlay does. pyarrow's is slower at that, and would flatter inlay."""
+    library = ctypes.CDLL(subprocess.check_output(["cc", "-print-file-name=libsnappy.so"], text=True).strip())
+    out = ctypes.create_string_buffer(PIECE_BYTES)
+
+    def decompress() -> None:
+        for piece, size in packed:
+            source = ctypes.c_void_p(piece.address), ctypes.c_size_t(piece.size)
+            if library.snappy_uncompress(*source, out, ctypes.byref(ctypes.c_size_t(size))) != 0:
+                raise RuntimeError("Snappy refuses its own output")
+
+    return decompress
+
+
 def floors(table: pa.Table, uncompressed: Path, codec_name: str, is_writing: bool) -> dict[str, Job]:
     """One copy of the table's bytes, and the codec alone on the bytes of an uncompressed file."""
     source, target = np.ones(table.nbytes, np.uint8), np.ones(table.nbytes, np.uint8)
@@ -35,11 +51,13 @@ def floors(table: pa.Table, uncompressed: Path, codec_name: str, is_writing: boo
     packed = [(codec.compress(piece), piece.size) for piece in pieces]
     if is_writing:
         return jobs | {"codec": lambda: sum(codec.compress(piece).size for piece in pieces)}
+    if codec_name == "snappy":
+        return jobs | {"codec": snappy_alone(packed)}
     return jobs | {"codec": lambda: sum(codec.decompress(piece, size).size for piece, size in packed)}
 
 
-def reading(name: str, jobs: dict[str, Job], expected: pa.Table) -> Case:
-    return Case(name, jobs, lambda: product.same_values(jobs["inlay"](), expected))
+def reading(name: str, jobs: dict[str, Job], expected: pa.Table, bounds: dict[str, Job] | None = None) -> Case:
+    return Case(name, jobs, lambda: product.same_values(jobs["inlay"](), expected), floors=bounds or {})
 
 
 def write(codec: str, name: str, table: pa.Table, folder: Path) -> Case:
@@ -53,11 +71,10 @@ def write(codec: str, name: str, table: pa.Table, folder: Path) -> Case:
 def read(codec: str, name: str, table: pa.Table, folder: Path, **layout: object) -> Case:
     """Everyone reads one file that pyarrow wrote."""
     path = folder / "given.parquet"
-    case = reading(name, readers(one_file(path)), table)
     arrow_write(table, path, "uncompressed", **layout)
-    case.floors = floors(table, path, codec, is_writing=False)
+    bounds = floors(table, path, codec, is_writing=False)
     arrow_write(table, path, codec, **layout)
-    return case
+    return reading(name, readers(one_file(path)), table, bounds)
 
 
 def read_delta(name: str, table: pa.Table, folder: Path) -> Case:
@@ -70,8 +87,10 @@ def read_delta(name: str, table: pa.Table, folder: Path) -> Case:
 
 def read_from(peer: str, name: str, table: pa.Table, folder: Path) -> Case:
     out = files_in(folder)
+    writers(table, out, "uncompressed")[peer]()
+    bounds = floors(table, out[peer], "snappy", is_writing=False)
     writers(table, out)[peer]()
-    return reading(name, readers(one_file(out[peer])), pq.read_table(out[peer]))
+    return reading(name, readers(one_file(out[peer])), pq.read_table(out[peer]), bounds)
 
 
 def read_offsets(name: str, table: pa.Table, folder: Path) -> Case:
@@ -85,20 +104,21 @@ def read_offsets(name: str, table: pa.Table, folder: Path) -> Case:
 def reread(codec: str, name: str, table: pa.Table, folder: Path) -> Case:
     """Everyone reads the file that it wrote itself."""
     out = files_in(folder)
-    case = reading(name, readers(out), table)
     product.write(table, out["inlay"], compression="uncompressed")
-    case.floors = floors(table, out["inlay"], codec, is_writing=False)
+    bounds = floors(table, out["inlay"], codec, is_writing=False)
     for job in writers(table, out, codec).values():
         job()
-    return case
+    return reading(name, readers(out), table, bounds)
 
 
 def filtered(condition: str, name: str, table: pa.Table, folder: Path) -> Case:
     path = folder / "given.parquet"
+    arrow_write(table, path, "uncompressed")
+    bounds = floors(table, path, "snappy", is_writing=False)
     arrow_write(table, path, write_page_index=True)
     DUCK.register("source", table.append_column("position", pa.array(np.arange(table.num_rows))))
     kept = DUCK.sql(f"SELECT position FROM source WHERE {condition} ORDER BY 1").to_arrow_table()[0]
-    return reading(name, contenders.filters(path, condition), table.take(kept))
+    return reading(name, contenders.filters(path, condition), table.take(kept), bounds)
 
 
 def footer(name: str, table: pa.Table, folder: Path) -> Case:
