@@ -52,6 +52,7 @@ DatasetWriteOptions write_options(const char* json) {
   DatasetWriteOptions write;
   WriteOptions& parquet = write.parquet;
   write.if_exists = IfExists::replace_file;
+  std::optional<bool> keeps_entries;
   apply_options(json, {{"threads", [&](OptionValue value) { write.threads = value.integer(); }},
                        {"format", [&](OptionValue value) { write.format = value.text(); }},
                        {"partition_by", [&](OptionValue value) { write.partition_by = value.texts(); }},
@@ -61,12 +62,16 @@ DatasetWriteOptions write_options(const char* json) {
                        {"compression_level", [&](OptionValue value) { write.compression_level = value.integer(); }},
                        {"encodings", [&](OptionValue value) { parquet.encodings = parse_encodings(value.text()); }},
                        {"dictionary", [&](OptionValue value) { parquet.dictionary = value.flag(); }},
+                       {"keep_unused_entries", [&](OptionValue value) { keeps_entries = value.flag(); }},
                        {"row_group_rows", [&](OptionValue value) { parquet.row_group_rows = value.count(); }},
                        {"page_rows", [&](OptionValue value) { parquet.page_rows = value.count(); }},
                        {"page_bytes", [&](OptionValue value) { parquet.page_bytes = value.count(); }},
                        {"page_version",
                         [&](OptionValue value) { parquet.page_version = value.choice<PageVersion>({"v1", "v2"}); }},
                        {"bloom_filters", [&](OptionValue value) { parquet.bloom_filters = value.texts(); }}});
+  parquet.keep_unused_entries = keeps_entries.value_or(false);
+  // One Arrow file is a copy of the caller's arrays, which Arrow calls equal only if their dictionaries are.
+  write.keep_unused_entries = keeps_entries.value_or(write.partition_by.empty());
   return write;
 }
 

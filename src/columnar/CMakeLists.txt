@@ -1,1 +1,1 @@
-inlay_add_layer(columnar USES base encoding)
+inlay_add_layer(columnar USES base schema)

@@ -40,13 +40,6 @@ std::string_view describe_time(TimeScale::Kind kind) {
   return names[static_cast<int>(kind)];
 }
 
-/// The tick of the coarsest unit that counts whole ticks of `scale`.
-std::int64_t natural_tick(TimeScale scale) {
-  std::int64_t tick = nanoseconds_in(TimeUnit::seconds);
-  while (scale.tick_nanoseconds % tick != 0) tick /= 1000;
-  return tick;
-}
-
 }  // namespace
 
 void ArrayBuilder::limit_magnitude(std::int64_t most) noexcept {
@@ -88,10 +81,8 @@ void ArrayBuilder::convert_double(double value) {
 }
 
 void ArrayBuilder::convert_time(std::int64_t ticks, TimeScale scale) {
-  // Parquet has no durations, so plain integers hold them.
-  const bool is_bare_duration = scale.kind == TimeScale::Kind::duration && type().is_integer();
-  if (!is_bare_duration && !converts_to(scale.kind, time_scale_.kind)) refuse(describe_time(scale.kind));
-  const std::int64_t tick = is_bare_duration ? natural_tick(scale) : time_scale_.tick_nanoseconds;
+  if (!converts_to(scale.kind, time_scale_.kind)) refuse(describe_time(scale.kind));
+  const std::int64_t tick = time_scale_.tick_nanoseconds;
   const Int128 nanoseconds = Int128{ticks} * scale.tick_nanoseconds;
   if (nanoseconds % tick != 0) {
     fail_with(fmt::format("{} of {} ns does not fit the type {} without rounding", describe_time(scale.kind),

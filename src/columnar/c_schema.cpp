@@ -6,6 +6,8 @@
 #include "base/bits.h"
 #include "base/nesting.h"
 #include "columnar/c_struct.h"
+#include "columnar/leaves.h"
+#include "schema/rules.h"
 
 namespace inlay {
 namespace {
@@ -207,7 +209,12 @@ void export_schema(const Schema& schema, ArrowSchema* out) {
                out);
 }
 
-Field import_field(ArrowSchema* in, const Limits& limits) { return read_field(*OwnedStruct(in).get(), limits, 0); }
+Field import_field(ArrowSchema* in, const Limits& limits) {
+  Field field = read_field(*OwnedStruct(in).get(), limits, 0);
+  std::size_t columns = 0;
+  for_each_leaf_type({&field, 1}, [&](const DataType&) { schema::check_column_count(++columns, limits); });
+  return field;
+}
 
 Schema import_schema(ArrowSchema* in, const Limits& limits) {
   Field root = import_field(in, limits);

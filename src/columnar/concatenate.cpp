@@ -1,8 +1,10 @@
 #include <inlay/array.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "columnar/layouts.h"
+#include "columnar/shared_dictionary.h"
 
 namespace inlay {
 namespace {
@@ -109,27 +111,16 @@ class Concatenation {
     out_.buffers[0] = joined.finish();
   }
 
-  /// Neighbours with equal dictionaries share one; other dictionaries are appended and their indices shifted.
   void join_dictionaries() {
-    ByteVector joined = join_values();
-    std::vector<Array> dictionaries{arrays_[0].dictionary()};
-    visit_integer(out_.type.index_type(), [&]<class Index>(Index) {
-      auto* indices = reinterpret_cast<Index*>(joined.data());
-      std::size_t shift = 0;
-      for (const Array& array : arrays_) {
-        if (array.dictionary() != dictionaries.back()) {
-          shift += dictionaries.back().length();
-          dictionaries.push_back(array.dictionary());
-        }
-        if (shift != 0) {
-          for_each_valid_row(array,
-                             [&](std::size_t row) { indices[row] = checked_offset<Index>(indices[row] + shift); });
-        }
-        indices += array.length();
-      }
-    });
+    SharedDictionary shared(false, allocator_);
+    // The longest is the likeliest to be the scale that the others are parts of.
+    const auto entries = [](const Array& array) { return array.dictionary().length(); };
+    if (out_.type.is_ordered()) shared.learn(*std::ranges::max_element(arrays_, {}, entries));
+    ByteVector joined(allocator_);
+    joined.reserve(out_.length * out_.type.byte_width());
+    for (const Array& array : arrays_) joined.append(value_bytes(shared.adopt(array)));
     out_.buffers.push_back(joined.finish());
-    out_.children.push_back(concatenate(dictionaries, allocator_));
+    out_.children.push_back(shared.values());
   }
 
   template <class ChildOf>

@@ -4,9 +4,8 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
-#include <numeric>
 
-#include "columnar/layouts.h"
+#include "base/fail.h"
 #include "dataset/file_sink.h"
 #include "dataset/scan_plan.h"
 #include "io/paths.h"
@@ -49,54 +48,10 @@ std::optional<std::uint64_t> total_bytes_of(std::span<const DataFile> files) {
   return bytes;
 }
 
-bool has_unordered_dictionary(const DataType& type) {
-  if (type.id() == TypeId::dictionary) return !type.is_ordered();
-  return std::ranges::any_of(type.fields(), [](const Field& field) { return has_unordered_dictionary(field.type); });
-}
-
-/// Replaces the indices and the dictionary of `parts`, a copy of `array` from offset 0. The entries keep their order.
-void drop_unused_entries(const Array& array, ArrayParts& parts, const AllocatorPtr& allocator) {
-  PooledVector<std::uint32_t> places(allocator);
-  places.append(checked_offset<std::uint32_t>(array.dictionary().length()), 0);
-  PooledVector<std::uint32_t> used(allocator);
-  visit_integer(array.type().index_type(), [&]<class Index>(Index) {
-    const std::span<const Index> indices = array.values<Index>();
-    for_each_valid_row(array, [&](std::size_t row) { places[indices[row]] = 1; });
-    for (std::uint32_t entry = 0; entry < places.size(); ++entry) {
-      if (std::exchange(places[entry], static_cast<std::uint32_t>(used.size())) != 0) used.push_back(entry);
-    }
-    PooledVector<Index> moved(allocator);
-    moved.append(indices.size(), 0);
-    for_each_valid_row(array, [&](std::size_t row) { moved[row] = static_cast<Index>(places[indices[row]]); });
-    parts.buffers[0] = moved.finish();
-  });
-  parts.children[0] = take(array.dictionary(), used, allocator);
-}
-
-/// Dictionaries still hold the values of rows that were left out, and writers store them whole. An ordered dictionary
-/// stays as it is: it is its type's scale, whose order readers could not put together from parts.
-Array without_unused_entries(const Array& array, const AllocatorPtr& allocator) {
-  if (!has_unordered_dictionary(array.type())) return array;
-  PooledVector<std::uint32_t> rows(array.length(), allocator);
-  std::iota(rows.begin(), rows.end(), 0);
-  ArrayParts parts = take(array, rows, allocator).parts();  // Its children hold these rows' items alone.
-  if (array.type().id() == TypeId::dictionary) drop_unused_entries(array, parts, allocator);
-  for (Array& child : parts.children) child = without_unused_entries(child, allocator);
-  return Array(std::move(parts));
-}
-
-RecordBatch without_unused_entries(const RecordBatch& batch, const AllocatorPtr& allocator) {
-  std::vector<Array> columns;
-  for (const Array& column : batch.columns()) columns.push_back(without_unused_entries(column, allocator));
-  return {batch.schema(), std::move(columns), batch.num_rows()};
-}
-
 /// Calls `report` after each batch.
-void copy_batches(RecordBatchReader& batches, DatasetWriter& writer, const CopyOptions& options,
-                  const std::function<void()>& report) {
-  const bool drops_rows = !options.scan.filter.empty() || options.scan.limit;
+void copy_batches(RecordBatchReader& batches, DatasetWriter& writer, const std::function<void()>& report) {
   while (const std::optional<RecordBatch> batch = batches.next()) {
-    writer.write(drops_rows ? without_unused_entries(*batch, options.write.allocator) : *batch);
+    writer.write(*batch);
     report();
   }
 }
@@ -119,7 +74,7 @@ CopySummary copy_text(std::span<const DataFile> files, const std::string& destin
   CopySummary summary{.total_bytes = total_bytes_of(files)};
   while (true) {
     DatasetWriter writer(destination, reader->schema(), options.write);
-    copy_batches(*reader, writer, options, [&] {
+    copy_batches(*reader, writer, [&] {
       summary.written = writer.summary();
       summary.bytes_read = reader->summary().bytes_read;
       if (options.on_progress) options.on_progress(summary);
@@ -144,7 +99,7 @@ CopySummary copy_scan(const ScanPlan& plan, const std::string& destination, cons
     summary.scanned = scan->stats();
     summary.bytes_read = summary.scanned.bytes_read + summary.scanned.bytes_skipped;
   };
-  copy_batches(*scan, writer, options, [&] {
+  copy_batches(*scan, writer, [&] {
     if (!options.on_progress) return;
     update();
     options.on_progress(summary);

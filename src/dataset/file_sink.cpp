@@ -128,6 +128,7 @@ void FileSink::create(std::unique_ptr<OutputStream> output, const Format& format
                                 {.format = format.kind == arrow ? IpcFormat::file : IpcFormat::stream,
                                  .compression = options.compression.value_or(Compression::uncompressed),
                                  .compression_level = options.compression_level,
+                                 .keep_unused_entries = options.keep_unused_entries,
                                  .threads = options.threads,
                                  .allocator = options.allocator});
   } else {

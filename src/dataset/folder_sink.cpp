@@ -9,6 +9,7 @@
 
 #include "base/fail.h"
 #include "base/tasks.h"
+#include "columnar/dictionaries.h"
 #include "columnar/layouts.h"
 #include "columnar/validate.h"
 #include "compute/cast.h"
@@ -54,6 +55,7 @@ struct HeldRows {
 /// A partition's rows so far are in its files, then in the temporary file, and then in memory.
 struct Partition {
   std::unique_ptr<FileSink> file{};
+  Schema file_schema{};
   std::size_t files = 0;
   std::vector<ByteRange> spilled{};
   std::vector<HeldRows> held{};
@@ -237,7 +239,8 @@ class FolderSink final : public Sink {
   void spill(Partition& partition) {
     gather(partition, false, [&](const RecordBatch& rows) {
       const auto output = std::make_shared<MemoryOutput>(options_.allocator);
-      const auto writer = create_ipc_writer(output, layout_.held, {.format = IpcFormat::stream, .threads = 1});
+      const auto writer = create_ipc_writer(output, layout_.held,
+                                            {.format = IpcFormat::stream, .keep_unused_entries = true, .threads = 1});
       writer->write(rows);
       writer->close();
       const Buffer bytes = output->finish();
@@ -253,9 +256,11 @@ class FolderSink final : public Sink {
     Partition& partition = partitions_[index];
     gather(partition, true, [&](RecordBatch rows) {
       while (rows.num_rows() != 0) {
-        if (!partition.file) open_file(index);
-        const std::size_t count = rows_that_fit(rows, *partition.file);
-        partition.file->write(as_stored(rows.slice(0, count)));
+        const std::size_t count = rows_that_fit(rows, partition.file ? partition.file->expected_bytes() : 0);
+        const RecordBatch part = as_stored(rows.slice(0, count));
+        if (!partition.file) open_file(index, part);
+        const bool takes_any_layout = layout_.format.kind == Format::Kind::parquet;
+        partition.file->write(takes_any_layout ? part : with_orders_of(partition.file_schema, part));
         partition.file->hold_at_most(row_group_bytes);
         rows = rows.slice(count, rows.num_rows() - count);
         if (options_.max_file_bytes && partition.file->is_nearly(*options_.max_file_bytes)) close_file(partition);
@@ -265,9 +270,9 @@ class FolderSink final : public Sink {
   }
 
   /// As many as would fit if they did not compress at all, and at least one.
-  std::size_t rows_that_fit(const RecordBatch& rows, const FileSink& file) const {
+  std::size_t rows_that_fit(const RecordBatch& rows, std::uint64_t file_bytes) const {
     if (!options_.max_file_bytes) return rows.num_rows();
-    const std::uint64_t room = *options_.max_file_bytes - std::min(*options_.max_file_bytes, file.expected_bytes());
+    const std::uint64_t room = *options_.max_file_bytes - std::min(*options_.max_file_bytes, file_bytes);
     return std::clamp<std::uint64_t>(room / (rows.byte_size() / rows.num_rows() + 1), 1, rows.num_rows());
   }
 
@@ -281,12 +286,20 @@ class FolderSink final : public Sink {
     return {layout_.stored, std::move(columns)};
   }
 
-  void open_file(std::size_t index) {
+  /// The files are read together, so one that would hold only a part of a scale must not call it ordered.
+  Schema schema_of_file(const RecordBatch& first_rows) const {
+    const bool is_parquet = layout_.format.kind == Format::Kind::parquet;
+    const bool keeps_entries = is_parquet ? options_.parquet.keep_unused_entries : options_.keep_unused_entries;
+    return keeps_entries ? layout_.stored : without_partial_orders(layout_.stored, first_rows);
+  }
+
+  void open_file(std::size_t index, const RecordBatch& first_rows) {
     Partition& partition = partitions_[index];
+    partition.file_schema = schema_of_file(first_rows);
     DatasetWriteOptions options = layout_.file_options;
     if (!partition.has_slot && partitions_.size() >= most_lanes) options.threads = 1;
     partition.file = std::make_unique<FileSink>(commit_.create(partitioner_.folder(index), partition.files++),
-                                                layout_.format, layout_.stored, options);
+                                                layout_.format, partition.file_schema, options);
   }
 
   void close_file(Partition& partition) {

@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "compression/codec.h"
 #include "compression/unpacker.h"
+#include "io/failures.h"
 
 namespace inlay {
 namespace {
@@ -137,6 +138,7 @@ class CompressingStream final : public OutputStream {
   const std::string& name() const noexcept override { return target_->name(); }
 
   void write(Bytes bytes) override {
+    if (has_ended_) fail_ended_output(name());
     while (!bytes.empty()) {
       const std::size_t count = std::min(bytes.size(), block_bytes - block_.size());
       block_.append(bytes.first(count));
@@ -152,9 +154,13 @@ class CompressingStream final : public OutputStream {
   void suspend() override { target_->suspend(); }
   void close() override {
     end_block();
+    has_ended_ = true;
     target_->close();
   }
-  void discard() noexcept override { target_->discard(); }
+  void discard() noexcept override {
+    has_ended_ = true;
+    target_->discard();
+  }
 
  private:
   static constexpr std::size_t block_bytes = std::size_t{4} << 20;
@@ -173,6 +179,7 @@ class CompressingStream final : public OutputStream {
   int level_;
   ByteVector block_;
   bool has_written_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace

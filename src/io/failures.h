@@ -3,11 +3,16 @@
 #include <inlay/error.h>
 #include <inlay/interrupt.h>
 
+#include <cerrno>
 #include <string>
+#include <string_view>
 
 // What every file system says in the same case.
 
 namespace inlay {
+
+/// Throws ErrorKind::io as `name: cannot <action>: <the system's words for error>`.
+[[noreturn]] void fail_system(const std::string& name, std::string_view action, int error = errno);
 
 inline void check_interrupt(const std::string& name) {
   if (is_io_interrupted()) throw Error(ErrorKind::io, "interrupted", {.file = name});

@@ -7,7 +7,6 @@
 
 #include "io/failures.h"
 #include "io/paths.h"
-#include "io/posix.h"
 #include "io/staging_names.h"
 
 namespace inlay {

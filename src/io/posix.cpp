@@ -7,31 +7,15 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
 #include "base/fail.h"
 #include "io/failures.h"
 #include "io/paths.h"
 
 namespace inlay {
-namespace {
-
-std::atomic<bool> io_interrupted = false;
-
-}  // namespace
-
-void interrupt_io() noexcept { io_interrupted = true; }
-bool is_io_interrupted() noexcept { return io_interrupted; }
-
-void fail_system(const std::string& name, std::string_view action, int error) {
-  if (error == EINTR) check_interrupt(name);
-  static const locale_t plain_locale = ::newlocale(LC_ALL_MASK, "C", nullptr);
-  throw Error(ErrorKind::io, fmt::format("cannot {}: {}", action, ::strerror_l(error, plain_locale)), {.file = name});
-}
 
 Descriptor::~Descriptor() {
   const int error = errno;

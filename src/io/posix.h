@@ -1,7 +1,6 @@
 #pragma once
 
 #include <inlay/file_system.h>
-#include <inlay/interrupt.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -12,10 +11,9 @@
 #include <string_view>
 #include <utility>
 
-namespace inlay {
+#include "io/failures.h"
 
-/// Throws ErrorKind::io as `name: cannot <action>: <the system's words for error>`.
-[[noreturn]] void fail_system(const std::string& name, std::string_view action, int error = errno);
+namespace inlay {
 
 /// Repeats a system call that a signal has interrupted, unless the signal was meant to stop it.
 template <class Call>

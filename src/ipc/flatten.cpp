@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "columnar/layouts.h"
+#include "columnar/time_scale.h"
 #include "columnar/validate.h"
 
 namespace inlay::ipc {
@@ -23,21 +24,88 @@ bool is_all_zero(const std::uint8_t* bytes, std::size_t size) {
   return std::all_of(bytes, bytes + size, [](std::uint8_t byte) { return byte == 0; });
 }
 
+Buffer copy_bits(BitSpan bits, const AllocatorPtr& allocator) {
+  BitmapBuilder copy(allocator);
+  copy.append(bits);
+  return copy.finish();
+}
+
+/// Arrow allows no time of day outside the day, and other readers refuse one.
+void check_times_of_day(const Array& array) {
+  const DataType& type = array.type();
+  if (time_scale_of(type).kind != TimeScale::Kind::time_of_day) return;
+  visit_integer(stored_integer(type), [&]<class Ticks>(Ticks) {
+    const std::uint64_t day = ticks_per_day(type.unit());
+    for_each_valid_row(array, [&, ticks = array.values<Ticks>()](std::size_t row) {
+      if (static_cast<std::uint64_t>(ticks[row]) < day) return;
+      fail(ErrorKind::invalid_input, "{} as a {} is out of range", ticks[row], type.to_string());
+    });
+  });
+}
+
+/// The strings or lists, with nothing in their null rows.
+template <class Offset>
+Array with_empty_nulls(const Array& array, const AllocatorPtr& allocator) {
+  const std::span<const Offset> offsets = array.offsets<Offset>();
+  const BitSpan is_valid = array.validity();
+  PooledVector<Offset> kept(offsets.size(), allocator);
+  Offset end = kept[0] = 0;
+  for (std::size_t row = 0; row < is_valid.size; ++row) {
+    kept[row + 1] = end += (offsets[row + 1] - offsets[row]) * static_cast<Offset>(is_valid[row]);
+  }
+  ArrayParts parts{.type = array.type(),
+                   .length = array.length(),
+                   .null_count = array.null_count(),
+                   .validity = copy_bits(is_valid, allocator),
+                   .buffers = {kept.finish()}};
+  if (array.type().is_list()) {
+    const Array items = spanned_items(array);
+    checked_offset<std::uint32_t>(items.length());
+    PooledVector<std::uint32_t> positions(allocator);
+    for_each_valid_row(array, [&](std::size_t row) {
+      for (Offset item = offsets[row]; item < offsets[row + 1]; ++item) positions.push_back(item - offsets[0]);
+    });
+    items.validate();
+    parts.children.push_back(take(items, positions, allocator));
+  } else {
+    const Bytes held = array.parts().buffers[1].bytes();
+    ByteVector bytes(allocator);
+    bytes.reserve(end);
+    for_each_valid_row(
+        array, [&](std::size_t row) { bytes.append(held.subspan(offsets[row], offsets[row + 1] - offsets[row])); });
+    parts.buffers.push_back(bytes.finish());
+  }
+  return Array(std::move(parts));
+}
+
+/// A mask can make rows null and leave their bytes or items in place.
+Array without_hidden_values(const Array& array, const AllocatorPtr& allocator) {
+  if (!has_offsets(array.type().layout())) return array;
+  return visit_offset(array.type(), [&]<class Offset>(Offset) {
+    const std::span<const Offset> offsets = array.offsets<Offset>();
+    bool hides_values = false;
+    for_each_null_row(array, [&](std::size_t row) { hides_values |= offsets[row] != offsets[row + 1]; });
+    return hides_values ? with_empty_nulls<Offset>(array, allocator) : array;
+  });
+}
+
 class Flattener {
  public:
   Flattener(const DictionaryHook& on_dictionary, const AllocatorPtr& allocator)
       : on_dictionary_(on_dictionary), allocator_(allocator) {}
 
-  void add(const Array& array, const DictionaryIds& ids) {
-    validate_top_level(array);
+  void add(const Array& given, const DictionaryIds& ids) {
+    validate_top_level(given);
+    check_times_of_day(given);
+    const Array array = without_hidden_values(given, allocator_);
     const DataType& type = array.type();
     out_.nodes.emplace_back(array.length(), array.null_count());
     if (type.id() == TypeId::null) return;
-    out_.buffers.push_back(array.null_count() != 0 ? copy_bits(array.validity()) : Buffer());
+    out_.buffers.push_back(array.null_count() != 0 ? copy_bits(array.validity(), allocator_) : Buffer());
     if (has_offsets(type.layout())) visit_offset(type, [&]<class Offset>(Offset) { add_offsets<Offset>(array); });
     if (type.is_list()) add(spanned_items(array), ids.children[0]);
     switch (type.layout()) {
-      case Layout::bits: out_.buffers.push_back(copy_bits(array.bits())); break;
+      case Layout::bits: out_.buffers.push_back(copy_bits(array.bits(), allocator_)); break;
       case Layout::fixed: out_.buffers.push_back(values_of(array)); break;
       case Layout::dictionary: out_.buffers.push_back(values_of(on_dictionary_(array, ids))); break;
       case Layout::views: add_views(array); break;
@@ -57,12 +125,6 @@ class Flattener {
   FlatArrays finish() { return std::move(out_); }
 
  private:
-  Buffer copy_bits(BitSpan bits) const {
-    BitmapBuilder copy(allocator_);
-    copy.append(bits);
-    return copy.finish();
-  }
-
   static Buffer first_buffer_of(const Array& array) {
     const std::size_t start = array.parts().offset * array.type().byte_width();
     return array.parts().buffers[0].slice(start, first_buffer_size(array.type(), array.length()));
@@ -72,14 +134,14 @@ class Flattener {
   Buffer values_of(const Array& array) const {
     const std::size_t width = array.type().byte_width();
     Buffer values = first_buffer_of(array);
+    bool are_zero = true;
+    for_each_null_row(array,
+                      [&](std::size_t row) { are_zero = are_zero && is_all_zero(values.data() + row * width, width); });
+    if (are_zero) return values;
     ByteVector cleared(allocator_);
-    for_each_null_row(array, [&](std::size_t row) {
-      if (is_all_zero(values.data() + row * width, width)) return;
-      if (cleared.empty()) cleared.append(values.bytes());
-      std::memset(cleared.data() + row * width, 0, width);
-    });
-    if (!cleared.empty()) values = cleared.finish();
-    return values;
+    cleared.append(values.bytes());
+    for_each_null_row(array, [&](std::size_t row) { std::memset(cleared.data() + row * width, 0, width); });
+    return cleared.finish();
   }
 
   template <class Offset>

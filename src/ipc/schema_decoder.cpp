@@ -6,6 +6,7 @@
 #include "ipc/plain_types.h"
 #include "ipc/schema.h"
 #include "ipc/schema_message.h"
+#include "schema/rules.h"
 
 namespace inlay::ipc {
 namespace {
@@ -86,9 +87,7 @@ class SchemaDecoder {
   }
 
   std::vector<Field> decode_fields(const Tables<wire::Field>* fields, std::vector<DictionaryIds>& ids, int depth) {
-    if (size_of(fields) == 0 && ++columns_ > limits_.max_columns) {
-      fail(ErrorKind::limit, "the schema has more columns than max_columns ({})", limits_.max_columns);
-    }
+    if (size_of(fields) == 0) schema::check_column_count(++columns_, limits_);
     if (size_of(fields) != 0) check_nesting("the schema", depth, limits_);
     std::vector<Field> decoded;
     for (std::size_t i = 0; i < size_of(fields); ++i) {

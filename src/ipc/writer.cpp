@@ -7,11 +7,12 @@
 
 #include "base/fail.h"
 #include "base/tasks.h"
-#include "compression/codec.h"
+#include "columnar/dictionaries.h"
+#include "columnar/shared_dictionary.h"
 #include "io/failures.h"
 #include "ipc/flatten.h"
+#include "ipc/packer.h"
 #include "ipc/schema_message.h"
-#include "ipc/shared_dictionary.h"
 
 namespace inlay {
 namespace ipc {
@@ -23,65 +24,28 @@ constexpr std::size_t large_batch_bytes = std::size_t{128} << 10;
 
 Bytes padding_after(std::size_t size) { return Bytes(zero_padding).first(round_up(size, message_alignment) - size); }
 
-/// How buffers are compressed, if at all.
-class Packer {
- public:
-  explicit Packer(const IpcWriteOptions& options) : compression_(options.compression), allocator_(options.allocator) {
-    if (compression_ != Compression::uncompressed && compression_ != Compression::lz4 &&
-        compression_ != Compression::zstd) {
-      fail(ErrorKind::invalid_input, "Arrow IPC cannot be compressed with {}: the choices are uncompressed, lz4, zstd",
-           to_string(compression_));
-    }
-    codec_ = &Codec::get(compression_ == Compression::lz4 ? BlockFormat::lz4_frame : block_format(compression_));
-    level_ = codec_->resolve_level(options.compression_level);
-  }
-
-  bool is_on() const noexcept { return compression_ != Compression::uncompressed; }
-
-  flatbuffers::Offset<wire::Packing> describe(flatbuffers::FlatBufferBuilder& builder) const {
-    if (!is_on()) return 0;
-    return CreatePacking(builder, compression_ == Compression::zstd ? wire::Codec::zstd : wire::Codec::lz4_frame);
-  }
-
-  Buffer pack(const Buffer& plain) const {
-    if (plain.empty()) return {};
-    const auto size = static_cast<std::int64_t>(plain.size());
-    ByteVector packed(sizeof(size) + codec_->max_compressed_size(plain.size()), allocator_);
-    store(packed.data(), size);
-    packed.resize(sizeof(size) + codec_->compress(plain.bytes(), MutableBytes(packed).subspan(sizeof(size)), level_));
-    return packed.finish();
-  }
-
- private:
-  Compression compression_;
-  AllocatorPtr allocator_;
-  const Codec* codec_ = nullptr;
-  int level_ = 0;
-};
-
 class Writer final : public RecordBatchWriter {
  public:
   Writer(std::shared_ptr<OutputStream> output, const Schema& schema, IpcWriteOptions options, Packer packer)
       : output_(std::move(output)),
+        given_(schema),
         schema_(number_dictionaries(schema)),
         options_(std::move(options)),
         packer_(std::move(packer)) {
-    if (is_file()) send({bytes_of(file_magic), padding_after(file_magic.size())});
-    send({encode_schema_message(schema).bytes()});
+    if (options_.keep_unused_entries || !has_ordered_dictionary(schema)) send_schema(schema);
   }
 
   void write(const RecordBatch& batch) override {
     check_open();
     check_types(batch);
-    const int threads = batch.byte_size() >= large_batch_bytes ? options_.threads : 1;
-    FlatArrays arrays = flatten_batch(batch, threads);
-    send_changed_dictionaries();
-    send_arrays(std::move(arrays), batch.num_rows(), std::nullopt, threads);
+    if (position_ == 0 && holds_back(batch)) return;
+    send_batch(batch);
   }
 
   void close() override {
     if (state_ == State::closed) return;
     check_open();
+    if (position_ == 0) send_schema(given_);
     if (is_file()) send_shared_dictionaries();
     const std::uint32_t end_of_stream[] = {continuation_marker, 0};
     send({Bytes(reinterpret_cast<const std::uint8_t*>(end_of_stream), sizeof(end_of_stream))});
@@ -103,6 +67,7 @@ class Writer final : public RecordBatchWriter {
   struct Dictionary {
     const DictionaryIds* ids;
     SharedDictionary shared;             ///< In a file.
+    std::optional<Array> checked{};      ///< The last that was validated, as it was given.
     std::optional<Array> latest{};       ///< In a stream.
     std::optional<FlatArrays> unsent{};  ///< `latest`, until it is written.
   };
@@ -115,16 +80,51 @@ class Writer final : public RecordBatchWriter {
   }
 
   void check_types(const RecordBatch& batch) const {
-    if (std::ranges::equal(batch.schema().fields(), schema_.schema.fields(),
+    if (std::ranges::equal(batch.schema().fields(), given_.fields(),
                            [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; })) {
       return;
     }
     fail(ErrorKind::invalid_input, "the batch has the columns {}, and the writer {}", quote(batch.schema().to_string()),
-         quote(schema_.schema.to_string()));
+         quote(given_.to_string()));
   }
 
-  FlatArrays flatten_batch(const RecordBatch& batch, int threads) try {
-    const DictionaryHook hook = dictionary_hook();
+  /// An ordered dictionary that loses entries stays ordered only if no other part of its scale follows. So the schema
+  /// waits for the first rows and, if they leave entries unused, for what comes after them.
+  bool holds_back(const RecordBatch& batch) {
+    in_file(output_->name(), [&] { batch.validate(); });
+    if (batch.num_rows() == 0) return true;
+    const Schema safe = without_partial_orders(given_, first_batch_.value_or(batch));
+    if (first_batch_ || safe == given_) {
+      send_schema(safe);
+      return false;
+    }
+    const DictionaryHook unchanged = [](const Array& array, const DictionaryIds&) { return array; };
+    flatten_batch(batch, unchanged, 1);  // Refuses now whatever it would refuse later.
+    first_batch_ = batch;
+    return true;
+  }
+
+  void send_schema(const Schema& schema) {
+    schema_.schema = schema;
+    if (is_file()) send({bytes_of(file_magic), padding_after(file_magic.size())});
+    send({encode_schema_message(schema).bytes()});
+    if (!first_batch_) return;
+    try {
+      send_batch(*std::exchange(first_batch_, std::nullopt));
+    } catch (...) {
+      state_ = State::failed;  // Its rows were accepted.
+      throw;
+    }
+  }
+
+  void send_batch(const RecordBatch& batch) {
+    const int threads = batch.byte_size() >= large_batch_bytes ? options_.threads : 1;
+    FlatArrays arrays = flatten_batch(with_orders_of(schema_.schema, batch), dictionary_hook(), threads);
+    send_changed_dictionaries();
+    send_arrays(std::move(arrays), batch.num_rows(), std::nullopt, threads);
+  }
+
+  FlatArrays flatten_batch(const RecordBatch& batch, const DictionaryHook& hook, int threads) try {
     std::vector<FlatArrays> columns(batch.num_columns());
     parallel_for(columns.size(), threads, [&](std::size_t i) {
       columns[i] = at_place([&] { return Place{.file = output_->name(), .column = schema_.schema[i].name}; },
@@ -142,19 +142,35 @@ class Writer final : public RecordBatchWriter {
   /// Columns run in parallel, but each dictionary belongs to one of them.
   Dictionary& dictionary_for(const DictionaryIds& ids) {
     const std::lock_guard lock(dictionaries_mutex_);
-    return dictionaries_.try_emplace(ids.id, Dictionary{&ids, SharedDictionary(options_.allocator)}).first->second;
+    return dictionaries_.try_emplace(ids.id, Dictionary{&ids, SharedDictionary(true, options_.allocator)})
+        .first->second;
   }
 
   DictionaryHook dictionary_hook() {
-    return [this](const Array& array, const DictionaryIds& ids) {
+    return [this](const Array& given, const DictionaryIds& ids) {
       Dictionary& dictionary = dictionary_for(ids);
-      if (is_file()) return dictionary.shared.adopt(array);
+      if (!dictionary.checked || !is_same_memory(*dictionary.checked, given.dictionary())) {
+        given.dictionary().validate();
+        dictionary.checked = given.dictionary();
+      }
+      Array array = options_.keep_unused_entries ? given : without_unused_entries(given, options_.allocator);
+      if (is_file()) return adopt_into_file(dictionary.shared, array);
       if (!dictionary.latest || !is_same_memory(*dictionary.latest, array.dictionary())) {
         dictionary.unsent = flatten(array.dictionary(), ids, dictionary_hook(), options_.allocator);
         dictionary.latest = array.dictionary();
       }
       return array;
     };
+  }
+
+  static Array adopt_into_file(SharedDictionary& shared, const Array& array) {
+    try {
+      return shared.adopt(array);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::invalid_input) throw;
+      fail(error.kind(), "{}; an Arrow file has one dictionary for each column, unlike an Arrow stream",
+           error.message());
+    }
   }
 
   /// Ids rise from inner dictionaries to outer ones, which is the order that readers need.
@@ -227,7 +243,9 @@ class Writer final : public RecordBatchWriter {
   }
 
   std::shared_ptr<OutputStream> output_;
-  NumberedSchema schema_;
+  Schema given_;
+  NumberedSchema schema_;                   ///< As it is written.
+  std::optional<RecordBatch> first_batch_;  ///< While the schema waits.
   IpcWriteOptions options_;
   Packer packer_;
   State state_ = State::open;

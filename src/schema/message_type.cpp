@@ -3,16 +3,11 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "schema/dotted_path.h"
 #include "schema/rules.h"
 
 namespace inlay {
 namespace {
-
-std::string join_path(std::span<const std::string> path) {
-  std::string text;
-  for (const std::string& name : path) text.append(&name == path.data() ? "" : ".").append(name);
-  return text;
-}
 
 /// Keeps the rules of the format, for schemas built in code.
 class RuleChecker {
@@ -35,7 +30,7 @@ class RuleChecker {
 
  private:
   [[noreturn]] void refuse(const std::string& why) const {
-    throw Error(ErrorKind::invalid_input, why, {.column = join_path(path_)});
+    throw Error(ErrorKind::invalid_input, why, {.column = schema::dotted_path(path_)});
   }
 
   const Limits& limits_;
@@ -92,7 +87,7 @@ std::string_view to_string(PhysicalType type) noexcept {
   return names[static_cast<int>(type)];
 }
 
-std::string ColumnDescriptor::dotted_path() const { return join_path(path); }
+std::string ColumnDescriptor::dotted_path() const { return schema::dotted_path(path); }
 
 struct MessageType::State {
   std::string name;

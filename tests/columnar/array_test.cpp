@@ -129,6 +129,10 @@ TEST_CASE("dictionary arrays join although their dictionaries differ") {
   const Array parts[] = {encoded({1, 0, 1}, array_of(TypeId::string, {"a", "b"})),
                          encoded({0, 1}, array_of(TypeId::string, {"b", "c"}))};
   CHECK(texts_of(concatenate(parts)) == Texts{"b", "a", "b", "b", "c"});
+  // Repeating the entries would overflow the indices.
+  std::vector<Array> many;
+  for (std::size_t i = 0; i < 200; ++i) many.push_back(parts[i % 2]);
+  CHECK(texts_of(concatenate(many).dictionary()) == Texts{"a", "b", "c"});
   CHECK(parts[0].slice(0, 1) == parts[1].slice(0, 1));
   CHECK(error_of([&] { encoded({2}, parts[0].dictionary()).validate(); }).kind() == ErrorKind::invalid_input);
 }

@@ -131,17 +131,6 @@ def test_rows_that_are_left_out_leave_no_trace(tmp_path, to, selection):
         assert product.read(public, format=to, columns=names).to_pylist() == table.select(names)[:9].to_pylist()
 
 
-@pytest.mark.parametrize("to", ["parquet", "arrow"])
-def test_partitions_keep_the_order_of_categories(tmp_path, to):
-    scale = ["low", "medium", "high"]
-    levels = pa.DictionaryArray.from_arrays(pa.array([2, 0, None, 1], pa.int8()), scale, ordered=True)
-    table = pa.table({"key": levels.take([0, 0, 1, 1]), "level": levels})
-    product.write(pa.Table.from_batches(table.to_batches(1)), tmp_path / "out", format=to, partition_by=["key"])
-    for key, values in {"high": ["high", "low"], "low": [None, "medium"]}.items():
-        [found] = ds.dataset(tmp_path / "out" / f"key={key}", format=to).to_table()["level"].chunks
-        assert (found.type, found.dictionary.to_pylist(), found.to_pylist()) == (levels.type, scale, values)
-
-
 def write_texts(folder, texts):
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

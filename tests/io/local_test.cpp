@@ -256,6 +256,7 @@ std::string packed_file(std::string_view content, Compression compression) {
   output->sync();
   output->write(bytes_of(content.substr(content.size() / 3)));
   output->close();
+  CHECK(error_of([&] { output->write(bytes_of("late")); }).kind() == ErrorKind::misuse);
   return get(*files, "a");
 }
 

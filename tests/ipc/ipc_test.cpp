@@ -122,6 +122,50 @@ TEST_CASE("rows that were sliced away or are null leave no trace") {
                       .validity = Buffer(bytes_of("\x02")),
                       .buffers = {Buffer(bytes_of("secretpublic"))}});
   CHECK(written({batch_of(hidden)}).text().find("secret") == std::string_view::npos);
+
+  const Array words = texts({"secret", "public"});
+  const Array lists({.type = DataType::list({"item", TypeId::string}),
+                     .length = 2,
+                     .buffers = {Buffer(bytes_of({"\0\0\0\0\1\0\0\0\2\0\0\0", 12}))},
+                     .children = {words}});
+  for (const Array& whole : {words, lists, encoded(words, {0, 1}), encoded(words, {0, 1}, true)}) {
+    ArrayParts parts = whole.parts();
+    parts.validity = Buffer(bytes_of("\x02"));
+    parts.null_count = 1;
+    const RecordBatch masked = batch_of(Array(parts));
+    for (const IpcFormat format : {IpcFormat::file, IpcFormat::stream}) {
+      const Buffer bytes = written({masked}, {.format = format});
+      CHECK(bytes.text().find("secret") == std::string_view::npos);
+      CHECK(read_back(bytes) == Table(masked));
+    }
+  }
+}
+
+TEST_CASE("a dictionary that loses entries stays ordered only where readers get its order right") {
+  const IpcFormat format = GENERATE(IpcFormat::file, IpcFormat::stream);
+  const auto stored = [&](const std::vector<std::vector<std::uint8_t>>& rows, bool keeps_entries = false) {
+    std::vector<RecordBatch> batches;
+    for (const auto& indices : rows) batches.push_back(batch_of(encoded(texts({"a", "b", "c"}), indices, true)));
+    const Table table = read_back(written(batches, {.format = format, .keep_unused_entries = keeps_entries}));
+    CHECK(table.to_tsv() == Table(batches[0].schema(), batches).to_tsv());
+    const Array joined = table.combine().column(0);
+    std::string text = joined.type().is_ordered() ? "ordered " : "";
+    for (std::size_t entry = 0; entry < joined.dictionary().length(); ++entry)
+      text += joined.dictionary().bytes_at(entry);
+    return text;
+  };
+  CHECK(stored({{}, {2, 0}}) == "ordered ac");
+  CHECK(stored({{2, 0, 1}, {1}}) == "ordered abc");
+  CHECK(stored({{2}, {0}}) == "ca");
+  CHECK(stored({{2}, {0}}, true) == "ordered abc");
+}
+
+TEST_CASE("a time outside the day is refused") {
+  const std::int32_t ticks = GENERATE(-1, 86'400);
+  ArrayBuilder times(DataType::time(TimeUnit::seconds));
+  times.append_stored(ticks);
+  const RecordBatch batch = batch_of(times.finish());
+  CHECK(mentions(error_of([&] { written({batch}); }), "out of range"));
 }
 
 TEST_CASE("dictionaries may change from batch to batch") {
@@ -138,12 +182,13 @@ TEST_CASE("a bad batch is refused whole, and the writer goes on") {
   const auto output = std::make_shared<MemoryOutput>();
   const RecordBatch good = batch_of(encoded(texts({"low", "high"}), {0, 1}, true));
   ArrayBuilder many(TypeId::string);
-  for (int i = 0; i < 127; ++i) many.append(std::to_string(i));
+  std::vector<std::uint8_t> each;
+  for (; each.size() < 127; each.push_back(each.size())) many.append(std::to_string(each.size()));
   const auto writer = create_ipc_writer(output, good.schema());
   const auto refusal = [&](const Array& column) { return error_of([&] { writer->write(batch_of(column)); }); };
   writer->write(good);
-  CHECK(mentions(refusal(encoded(texts({"high", "low"}), {0}, true)), "ordered dictionaries disagree"));
-  CHECK(mentions(refusal(encoded(many.finish(), {0}, true)), "129 distinct values are too many for int8"));
+  CHECK(mentions(refusal(encoded(texts({"high", "low"}), {0, 1}, true)), "ordered dictionaries disagree"));
+  CHECK(mentions(refusal(encoded(many.finish(), each, true)), "129 distinct values are too many for int8"));
   CHECK(mentions(refusal(encoded(texts({"low"}), {5}, true)), "column c: index 5"));
   CHECK(refusal(texts({"low"})).kind() == ErrorKind::invalid_input);
   writer->write(good);

@@ -99,6 +99,12 @@ TEST_CASE("max_columns") {
   check_limit("max_columns", {.max_columns = 3},
               {json_reader(json), csv_reader("a,b,c,d\n1,2,3,4\n"), parquet_reader(table), parquet_writer(table),
                schema_reader("message m { int32 a; int32 b; int32 c; int32 d; }"), ipc_reader(table, IpcFormat::file)});
+  const auto import = [&](const Limits& limits) {
+    ArrowSchema exported;
+    export_schema(table.schema(), &exported);
+    import_schema(&exported, limits);
+  };
+  check_limit("max_columns", {.max_columns = 3}, {{"the C interface", import}});
 }
 
 TEST_CASE("max_footer_bytes") {

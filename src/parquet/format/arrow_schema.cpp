@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "base/bits.h"
+#include "columnar/leaves.h"
 #include "ipc/schema_message.h"
 
 namespace inlay::parquet {
@@ -53,14 +54,8 @@ std::optional<ByteVector> from_base64(std::string_view text) {
 }
 
 /// Times of day in seconds are stored as milliseconds. Told of the seconds, Polars takes the stored numbers for them.
-std::vector<Field> with_stored_times(std::span<const Field> given) {
-  std::vector<Field> fields(given.begin(), given.end());
-  for (Field& field : fields) {
-    const DataType values = field.type.value_type();
-    if (values.id() == TypeId::time32) field.type = DataType::time(TimeUnit::milliseconds);
-    if (values.is_nested()) field.type = values.with_fields(with_stored_times(values.fields()));
-  }
-  return fields;
+DataType with_stored_time(const DataType& type) {
+  return type.value_type().id() == TypeId::time32 ? DataType::time(TimeUnit::milliseconds) : type;
 }
 
 /// What follows an IPC message that has no body.
@@ -73,7 +68,7 @@ Bytes after_first_message(Bytes messages) noexcept {
 
 /// A schema that other readers would mistake follows the one meant for them, where they do not look.
 std::string encode_arrow_schema(const Schema& schema) {
-  const Schema portable(with_stored_times(schema.fields()), schema.metadata());
+  const Schema portable(with_leaf_types(schema.fields(), with_stored_time), schema.metadata());
   ByteVector messages;
   messages.append(ipc::encode_schema_message(portable).bytes());
   if (portable != schema) messages.append(ipc::encode_schema_message(schema).bytes());

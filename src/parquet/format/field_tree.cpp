@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "parquet/format/leaf_types.h"
+#include "schema/dotted_path.h"
 #include "schema/rules.h"
 
 namespace inlay::parquet {
@@ -43,7 +44,7 @@ bool is_map_group(const SchemaNode& node) {
   return node.logical_type.kind == Kind::map_key_value && node.repetition != Repetition::repeated;
 }
 
-std::vector<Field> fields_of(const std::vector<FieldNode>& nodes) {
+std::vector<Field> fields_of(std::span<const FieldNode> nodes) {
   std::vector<Field> fields;
   fields.reserve(nodes.size());
   for (const FieldNode& node : nodes) fields.push_back(node.field);
@@ -211,8 +212,7 @@ class FieldMapper {
   }
 
   [[noreturn]] void refuse(std::string why) const {
-    const ColumnDescriptor place{.path = {path_.begin(), path_.end()}};
-    throw Error(ErrorKind::invalid_input, std::move(why), {.column = place.dotted_path()});
+    throw Error(ErrorKind::invalid_input, std::move(why), {.column = schema::dotted_path(path_)});
   }
 
   std::size_t next_column_;
@@ -227,14 +227,16 @@ FieldNode map_field(const SchemaNode& node, std::size_t first_column, const Fiel
   return FieldMapper(first_column, int96_unit, false).map(node, {}, hint);
 }
 
-std::vector<FieldNode> map_fields(const MessageType& schema, const Schema* hint, TimeUnit int96_unit) {
-  return FieldMapper(0, int96_unit, false)
+std::vector<FieldNode> map_fields(const MessageType& schema, const Schema* hint) {
+  return FieldMapper(0, TimeUnit::nanoseconds, false)
       .map_all(schema.fields(), {}, hint != nullptr ? hint->fields() : std::span<const Field>());
 }
 
 std::vector<FieldNode> bind_fields(const MessageType& schema, const Schema& given) {
   return FieldMapper(0, TimeUnit::nanoseconds, true).map_all(schema.fields(), {}, given.fields());
 }
+
+Schema schema_of(std::span<const FieldNode> nodes) { return Schema(fields_of(nodes)); }
 
 std::size_t count_leaves(const SchemaNode& node) noexcept {
   std::size_t count = node.is_group() ? 0 : 1;

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace inlay::parquet {
@@ -45,17 +46,17 @@ struct FieldNode {
 
 /// The node for one of a schema's top-level fields, whose first leaf is `first_column`.
 /// `hint` is the matching field of the file's ARROW:schema, if any; it is followed only where it fits the stored type.
-FieldNode map_field(const SchemaNode& node, std::size_t first_column, const Field* hint = nullptr,
-                    TimeUnit int96_unit = TimeUnit::nanoseconds);
+FieldNode map_field(const SchemaNode& node, std::size_t first_column, const Field* hint, TimeUnit int96_unit);
 
-/// The nodes for all top-level fields.
-std::vector<FieldNode> map_fields(const MessageType& schema, const Schema* hint = nullptr,
-                                  TimeUnit int96_unit = TimeUnit::nanoseconds);
+/// The nodes for all top-level fields, with INT96 as nanoseconds.
+std::vector<FieldNode> map_fields(const MessageType& schema, const Schema* hint = nullptr);
 
 /// The nodes that write batches of `given` to `schema`, with the batches' types. Fields go by position and must have
 /// the schema's names. Throws ErrorKind::invalid_input, naming the field, if a type does not fit. Nullability need not
 /// agree: a null in a required field is the writer's to refuse.
 std::vector<FieldNode> bind_fields(const MessageType& schema, const Schema& given);
+
+Schema schema_of(std::span<const FieldNode> nodes);
 
 /// How many columns a node has.
 std::size_t count_leaves(const SchemaNode& node) noexcept;

@@ -8,6 +8,7 @@
 #include "parquet/format/schema_thrift.h"
 #include "parquet/format/thrift_codec.h"
 #include "parquet/format/thrift_cursor.h"
+#include "schema/rules.h"
 
 namespace inlay::parquet {
 namespace {
@@ -124,17 +125,14 @@ void Footer::index_schema(ThriftCursor& cursor) {
       num_columns_ += element.children == 0 && element.has_type ? 1 : 0;
     }
     field.elements = {field_start, cursor.position()};
-    if (std::max(num_columns_, fields_.size()) > limits_.max_columns) {
-      fail(ErrorKind::limit, "the file has more columns than max_columns, which is {}", limits_.max_columns);
-    }
+    schema::check_column_count(std::max(num_columns_, fields_.size()), limits_);
   }
   if (elements_left != 0) fail(ErrorKind::corrupt, "the schema has more fields than its groups claim");
   schema_ = {first, cursor.position()};
 }
 
 void Footer::index_row_group(ThriftCursor& cursor) {
-  const std::uint8_t* first = cursor.position();
-  RowGroup group{.first_row = num_rows_, .num_rows = -1, .encoded = {}, .sorting_columns = {}};
+  RowGroup group{.first_row = num_rows_, .num_rows = -1, .sorting_columns = {}};
   std::optional<std::size_t> chunks;
   cursor.read_struct([&](std::int64_t id, WireType type) {
     if (id == 1 && type == WireType::list && !chunks) {
@@ -155,7 +153,6 @@ void Footer::index_row_group(ThriftCursor& cursor) {
       __builtin_add_overflow(num_rows_, group.num_rows, &num_rows_)) {
     fail(ErrorKind::corrupt, "the footer gives row group {} a wrong number of rows or columns", row_groups_.size());
   }
-  group.encoded = {first, cursor.position()};
   row_groups_.push_back(group);
 }
 

@@ -37,7 +37,6 @@ class Footer {
     std::int64_t first_row = 0;
     std::int64_t num_rows = 0;
     std::int64_t uncompressed_size = 0;
-    Bytes encoded;  ///< The whole thrift::RowGroup.
     Bytes sorting_columns;
   };
   struct KeyValue {

@@ -8,6 +8,7 @@
 #include "parquet/format/field_tree.h"
 #include "parquet/format/leaf_types.h"
 #include "schema/annotation.h"
+#include "schema/dotted_path.h"
 #include "schema/rules.h"
 
 namespace inlay::parquet {
@@ -44,7 +45,7 @@ class NodeMaker {
   SchemaNode make(const Field& field, std::string_view name) {
     path_.push_back(name);
     schema::check_depth(path_.size(), limits_);
-    SchemaNode node = at_place([&] { return place(); },
+    SchemaNode node = at_place([&] { return Place{.column = schema::dotted_path(path_)}; },
                                [&] { return field.type.is_nested() ? make_group(field.type) : leaf_for(field); });
     path_.pop_back();
     node.name = name;
@@ -79,8 +80,6 @@ class NodeMaker {
     return group;
   }
 
-  Place place() const { return {.column = ColumnDescriptor{.path = {path_.begin(), path_.end()}}.dotted_path()}; }
-
   const Limits& limits_;
   std::vector<std::string_view> path_;
 };
@@ -90,12 +89,7 @@ class NodeMaker {
 
 namespace inlay {
 
-Schema to_arrow_schema(const MessageType& schema) {
-  std::vector<Field> fields;
-  fields.reserve(schema.fields().size());
-  for (parquet::FieldNode& node : parquet::map_fields(schema)) fields.push_back(std::move(node.field));
-  return Schema(std::move(fields));
-}
+Schema to_arrow_schema(const MessageType& schema) { return parquet::schema_of(parquet::map_fields(schema)); }
 
 MessageType to_message_type(const Schema& schema, const Limits& limits) {
   return {"schema", parquet::NodeMaker(limits).make_all(schema.fields()), limits};

@@ -21,11 +21,15 @@ Leaf leaf_to_check(const ReadContext& context, std::size_t column) {
 
 constexpr bool holds_rows(PageKind kind) noexcept { return kind == PageKind::data || kind == PageKind::data_v2; }
 
-/// Arrow C++ sometimes writes an empty page among others, and lists it. Readers then leave the page index aside.
-bool has_usable_index(std::span<const PageMetadata> pages) {
-  const auto is_data = [](const PageMetadata& page) { return holds_rows(page.kind); };
-  const auto is_empty = [&](const PageMetadata& page) { return is_data(page) && page.num_values == 0; };
-  return std::ranges::count_if(pages, is_data) == 1 || std::ranges::none_of(pages, is_empty);
+/// A value is known to lie beyond a bound, or within it, from one byte more than the bound has.
+std::size_t bytes_to_compare(const Statistics& chunk, const std::optional<PageIndex>& index) {
+  const auto longer_bound = [](const Statistics& stated) {
+    return std::max(stated.min ? stated.min->size() : 0, stated.max ? stated.max->size() : 0);
+  };
+  std::size_t longest = longer_bound(chunk);
+  for (std::size_t i = 0; index && i < index->pages.size(); ++i)
+    longest = std::max(longest, longer_bound(index->pages[i].statistics));
+  return longest + 1;
 }
 
 class ChunkCheck {
@@ -33,10 +37,11 @@ class ChunkCheck {
   ChunkCheck(const ReadContext& context, const ParquetMetadata& metadata, std::size_t row_group, std::size_t column)
       : stated_(metadata.column_chunk(row_group, column)),
         pages_(metadata.pages(row_group, column)),
-        index_(has_usable_index(pages_) ? metadata.page_index(row_group, column) : std::nullopt),
+        index_(metadata.page_index(row_group, column)),
         bloom_filter_(metadata.bloom_filter(row_group, column)),
         source_(context, leaf_to_check(context, column), row_group),
-        column_(source_.leaf().stored) {}
+        column_(source_.leaf().stored),
+        no_values_(column_, bytes_to_compare(stated_.statistics, index_)) {}
 
   VerifyReport run() {
     check_pages();
@@ -120,7 +125,7 @@ class ChunkCheck {
 
   void check_values() {
     ColumnReader reader(source_);
-    ValueTally chunk(column_);
+    ValueTally chunk = no_values_;
     for (std::size_t i = 0; i < source_.pages().size(); ++i) {
       const PageIndex::Page& stated = index_->pages[i];
       const ValueTally page = tally(reader, source_.rows_of_page(i));
@@ -138,7 +143,7 @@ class ChunkCheck {
   }
 
   ValueTally tally(ColumnReader& reader, RowSpan rows) const {
-    ValueTally found(column_);
+    ValueTally found = no_values_;
     for (const std::int64_t step = rows_at_a_time(); rows.first < rows.end;) {
       const RowSpan part{rows.first, rows.first + std::min(step, rows.end - rows.first)};
       ByteBudget budget;
@@ -180,6 +185,7 @@ class ChunkCheck {
   const std::optional<BloomFilter> bloom_filter_;
   ChunkSource source_;
   const ColumnDescriptor& column_;
+  const ValueTally no_values_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ void ValueTally::add_value(std::string_view value) {
   if (order_ == SortOrder::floating && compare_plain(order_, value, value) != 0) {
     ++nans_;
   } else if (order_ != SortOrder::none) {
-    widen_to(value);
+    widen_to(order_ == SortOrder::bytes ? value.substr(0, kept_bytes_) : value);
   }
 }
 

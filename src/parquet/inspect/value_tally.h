@@ -14,8 +14,9 @@ namespace inlay::parquet {
 /// The true statistics of a page or a column chunk, to hold against the stored ones.
 class ValueTally {
  public:
-  /// `column` is borrowed.
-  explicit ValueTally(const ColumnDescriptor& column) noexcept : column_(&column), order_(sort_order_of(column)) {}
+  /// `column` is borrowed. Of text and binary it keeps `kept_bytes`, which is more than any stated bound has.
+  ValueTally(const ColumnDescriptor& column, std::size_t kept_bytes) noexcept
+      : column_(&column), order_(sort_order_of(column)), kept_bytes_(kept_bytes) {}
 
   /// A value in the form that statistics hold.
   void add_value(std::string_view value);
@@ -34,6 +35,7 @@ class ValueTally {
 
   const ColumnDescriptor* column_;
   SortOrder order_;
+  std::size_t kept_bytes_;
   std::int64_t entries_ = 0;
   std::int64_t values_ = 0;
   std::int64_t nans_ = 0;

@@ -26,7 +26,6 @@ bool is_same_kind(const Field& source, const Field& target) {
   const DataType& to = target.type.value_type();
   if (from.is_temporal() && to.is_temporal()) return converts_to(time_scale_of(from).kind, time_scale_of(to).kind);
   if (from.is_integer()) return to.is_integer() || to.is_floating() || to.is_decimal() || to.id() == TypeId::duration;
-  if (from.id() == TypeId::duration) return to.is_integer();
   if (from.is_floating()) return to.is_floating();
   if (from.is_decimal()) return to.is_decimal();
   if (from.id() == TypeId::fixed_binary && to.id() == TypeId::fixed_binary) return from == to;

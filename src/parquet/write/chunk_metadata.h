@@ -2,12 +2,16 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "parquet/write/page_encoder.h"
 #include "parquet/write/statistics.h"
 
 namespace inlay::parquet {
+
+/// The entries of a chunk's dictionary of strings. Nothing if the chunk also has values outside its dictionary.
+using Categories = std::optional<std::vector<std::string>>;
 
 /// A column chunk that lacks only its place in the file.
 struct EncodedChunk {
@@ -16,7 +20,8 @@ struct EncodedChunk {
   thrift::ColumnChunk chunk{};         ///< Without offsets.
   thrift::OffsetIndex offset_index{};  ///< Likewise. Empty if there is to be none.
   Buffer column_index{};
-  Buffer bloom_filter{};  ///< With its header.
+  Buffer bloom_filter{};    ///< With its header.
+  Categories categories{};  ///< If the plan asks for them.
 };
 
 /// Fills in the metadata and the indexes of a chunk that has its pages.

@@ -13,8 +13,6 @@ using encoding::ValueBlock;
 
 constexpr std::size_t max_block_rows = 4096;
 constexpr std::size_t max_block_bytes = std::size_t{64} << 10;
-/// An input dictionary of up to this many entries is kept whole, however few rows use it.
-constexpr std::size_t small_dictionary_entries = 4096;
 
 }  // namespace
 
@@ -24,6 +22,7 @@ ChunkWriter::ChunkWriter(const ColumnPlan& plan, int threads, const AllocatorPtr
       allocator_(allocator),
       mode_(plan.dictionary == ColumnPlan::DictionaryUse::never ? Mode::direct : Mode::first_page),
       trial_(plan),
+      unused_(allocator),
       block_rows_(max_block_rows),
       page_{.levels = ByteVector(allocator), .values = ByteVector(allocator)},
       repetition_(allocator),
@@ -48,7 +47,7 @@ std::size_t ChunkWriter::stored_bytes() const noexcept {
 
 std::size_t ChunkWriter::raw_bytes() const noexcept {
   return page_.values.size() + (repetition_.size() + definition_.size()) / 4 + trial_.held_bytes() +
-         (dictionary_ ? dictionary_->plain().size() : 0);
+         unused_.held_bytes() + (dictionary_ ? dictionary_->plain().size() : 0);
 }
 
 std::size_t ChunkWriter::block_bytes() const noexcept { return std::min(max_block_bytes, plan_.page_bytes / 4 + 1); }
@@ -102,8 +101,8 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkBo
   collect_pages(pages_.empty() ? 0 : 1);
 }
 
-/// Takes over an input dictionary of strings, so that its rows need no hashing, and its order and unused entries come
-/// back when the file is read. Returns our index of each entry, or nothing if the rows are to go by value.
+/// Takes over an input dictionary of strings, so that its rows need no hashing, and its order comes back when the
+/// file is read. Returns our index of each entry, or nothing if the rows are to go by value.
 PooledVector<std::uint32_t> ChunkWriter::adopt_dictionary(const LeafSource& source, LeafValues& values,
                                                           ItemRange rows) {
   PooledVector<std::uint32_t> index_of_entry(allocator_);
@@ -113,9 +112,8 @@ PooledVector<std::uint32_t> ChunkWriter::adopt_dictionary(const LeafSource& sour
     return index_of_entry;
   }
   const Array& entries = source.values();
-  const bool is_kept_whole =
-      source.leaf().type().is_ordered() || (is_first && entries.length() <= small_dictionary_entries);
-  if ((!is_kept_whole && entries.length() > source.leaf_slots_of(rows).count) ||
+  const bool keeps_order = source.has_categories() && (is_first || source.leaf().type().is_ordered());
+  if ((!keeps_order && entries.length() > source.leaf_slots_of(rows).count) ||
       entries.byte_size() >= std::min(plan_.dictionary_bytes, allowed_.dictionary_memory / 8)) {
     return index_of_entry;
   }
@@ -124,9 +122,14 @@ PooledVector<std::uint32_t> ChunkWriter::adopt_dictionary(const LeafSource& sour
   create_dictionary();
   mode_ = Mode::dictionary;
   PooledVector<std::uint32_t> indices(valid.size(), allocator_);
+  const std::size_t known_entries = dictionary_->size();
   dictionary_->intern(values.gather({0, valid.size(), valid.data()}), indices.data());
+  if (!plan_.keeps_unused_entries) unused_.add(known_entries, dictionary_->size());
   index_of_entry.resize(entries.length());
-  for (std::size_t i = 0; i < valid.size(); ++i) index_of_entry[valid[i]] = indices[i];
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    index_of_entry[valid[i]] = indices[i];
+    if (source.uses_category(valid[i])) unused_.mark_used({&indices[i], 1});
+  }
   return index_of_entry;
 }
 
@@ -183,14 +186,34 @@ void ChunkWriter::end_page(bool is_last) {
     trial_.hold(std::move(page), plain_size);
     judge_trial(is_last);
   } else if (mode_ == Mode::dictionary) {
-    encode(std::move(page), Encoding::rle_dictionary);
+    unused_.hold(std::move(page));
+    if (unused_.empty()) settle_dictionary();
   } else {
     encode_directly(std::move(page));
   }
   if (mode_ == Mode::dictionary && is_dictionary_full()) {
+    settle_dictionary();
     mode_ = Mode::direct;
     direct_encoding_ = Encoding::plain;  // The one fallback that every reader expects.
   }
+}
+
+/// Drops the unused entries, if there are any, and encodes the pages that waited for their final indices.
+void ChunkWriter::settle_dictionary() {
+  if (!unused_.empty()) {
+    const std::unique_ptr<DictionaryBuilder> whole = std::move(dictionary_);
+    create_dictionary();
+    unused_.drop(*whole, *dictionary_);
+  }
+  for (RawPage& page : unused_.release()) encode(std::move(page), Encoding::rle_dictionary);
+}
+
+std::vector<std::string> ChunkWriter::list_entries() const {
+  if (!dictionary_) return {};
+  ByteVector scratch(allocator_);
+  Bytes plain = dictionary_->plain();
+  const auto entries = encoding::take_plain(plan_.format, plain, dictionary_->size(), scratch).as<std::string_view>();
+  return {entries.begin(), entries.end()};
 }
 
 /// Turns the page's plain values into indices, unless their dictionary has no memory or no chance.
@@ -235,6 +258,7 @@ void ChunkWriter::judge_trial(bool is_last) {
 }
 
 void ChunkWriter::encode_directly(RawPage page) {
+  has_direct_values_ |= page.value_count != 0;
   if (plan_.bloom_false_positive_rate) add_bloom_hashes(page.values, page.value_count);
   if (!direct_encoding_ && page.value_count != 0) {
     direct_encoding_ = choose_direct_encoding(plan_, page.values, page.value_count, allocator_);
@@ -262,7 +286,9 @@ EncodedChunk ChunkWriter::finish() {
   allowed_.dictionary_memory = std::max(allowed_.dictionary_memory, allowed_.last_dictionary_memory);
   if (page_.rows != 0) end_page(true);
   if (mode_ == Mode::trial) judge_trial(true);
+  settle_dictionary();
   EncodedChunk encoded;
+  if (plan_.lists_categories && !has_direct_values_) encoded.categories = list_entries();
   if (dictionary_)
     encoded.dictionary = encode_dictionary_page(plan_, dictionary_->plain(), dictionary_->size(), allocator_);
   if (plan_.bloom_false_positive_rate) {

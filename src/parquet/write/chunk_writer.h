@@ -12,6 +12,7 @@
 #include "parquet/write/leaf_values.h"
 #include "parquet/write/level_buffer.h"
 #include "parquet/write/statistics.h"
+#include "parquet/write/unused_entries.h"
 
 namespace inlay::parquet {
 
@@ -67,6 +68,8 @@ class ChunkWriter {
   void end_page(bool is_last);
   void begin_trial(RawPage& page, bool is_last);
   void judge_trial(bool is_last);
+  void settle_dictionary();
+  std::vector<std::string> list_entries() const;
   void encode(RawPage page, Encoding encoding);
   void encode_directly(RawPage page);
   void collect_pages(std::size_t left_pending);
@@ -79,6 +82,8 @@ class ChunkWriter {
   std::optional<Encoding> direct_encoding_;
   std::unique_ptr<encoding::DictionaryBuilder> dictionary_;
   DictionaryTrial trial_;
+  UnusedEntries unused_;
+  bool has_direct_values_ = false;
   std::size_t block_rows_;
 
   RawPage page_;

@@ -155,6 +155,7 @@ ColumnPlan plan_column(const ColumnDescriptor& column, const ColumnOptions& opti
       .codec = options.compression != Compression::uncompressed ? &codec : nullptr,
       .compression_level = codec.resolve_level(options.compression_level),
       .dictionary_bytes = std::min(max_planned_bytes, positive(*options.dictionary_bytes, "dictionary_bytes")),
+      .keeps_unused_entries = file.keep_unused_entries,
       .page_rows = positive(*options.page_rows, "page_rows"),
       .page_bytes = std::min(max_planned_bytes, positive(*options.page_bytes, "page_bytes")),
       .page_version = file.page_version,

@@ -29,6 +29,8 @@ struct ColumnPlan {
   /// The encodings besides a dictionary's that are weighed. At least one.
   std::span<const Encoding> direct_encodings{};
   std::size_t dictionary_bytes = 0;
+  bool keeps_unused_entries = false;
+  bool lists_categories = false;  ///< In EncodedChunk::categories.
 
   std::size_t page_rows = 0;
   std::size_t page_bytes = 0;

@@ -7,8 +7,10 @@
 
 #include "base/fail.h"
 #include "parquet/format/arrow_schema.h"
+#include "parquet/write/category_types.h"
 #include "parquet/write/leaf_check.h"
 #include "parquet/write/row_group_cutter.h"
+#include "parquet/write/schema_match.h"
 #include "parquet/write/source_file.h"
 
 namespace inlay::parquet {
@@ -29,13 +31,6 @@ std::optional<SourceFile> open_for_appending(const Destination& destination, con
   const FileSystemPtr files = file_system_for(*path, options.file_system);
   if (!files->stat(*path)) return {};
   return SourceFile(files->open(*path), options.limits, options.allocator);
-}
-
-Schema schema_of(const std::vector<FieldNode>& nodes) {
-  std::vector<Field> fields;
-  fields.reserve(nodes.size());
-  for (const FieldNode& node : nodes) fields.push_back(node.field);
-  return Schema(std::move(fields));
 }
 
 FileLayout lay_out(const Destination& destination, const MessageType& schema, const WriteOptions& options) {
@@ -77,55 +72,11 @@ std::shared_ptr<OutputStream> open_output(Destination destination, const FileLay
   return file_system_for(path, options.file_system)->create(path, create);
 }
 
-/// For each column, how many entries its dictionary type can index, if that is few. Otherwise 0.
-void add_index_capacities(std::span<const Field> fields, std::vector<std::size_t>& capacities) {
-  for (const Field& field : fields) {
-    if (field.type.is_nested()) {
-      add_index_capacities(field.type.fields(), capacities);
-      continue;
-    }
-    const bool is_category = field.type.id() == TypeId::dictionary && field.type.value_type().is_bytes();
-    const DataType index = is_category ? field.type.index_type() : TypeId::int32;
-    const std::size_t bits = 8 * index.byte_width() - (index.is_signed_integer() ? 1 : 0);
-    capacities.push_back(bits <= 16 ? std::size_t{1} << bits : 0);
-  }
-}
-
-std::vector<std::size_t> index_capacities(const FileLayout& layout) {
-  const Schema stored = layout.appended_to ? schema_of(layout.appended_to->fields()) : layout.schema;
-  std::vector<std::size_t> capacities;
-  add_index_capacities(stored.fields(), capacities);
-  return capacities;
-}
-
-/// The fields with 32-bit indices in the dictionary that is `columns_before` leaves from here.
-std::vector<Field> with_wide_indices(std::span<const Field> given, std::ptrdiff_t& columns_before) {
-  std::vector<Field> fields(given.begin(), given.end());
-  for (Field& field : fields) {
-    const DataType type = field.type;
-    if (type.is_nested()) {
-      field.type = type.with_fields(with_wide_indices(type.fields(), columns_before));
-    } else if (columns_before-- == 0 && type.id() == TypeId::dictionary) {
-      field.type = DataType::dictionary(TypeId::int32, type.value_type(), type.is_ordered());
-    }
-  }
-  return fields;
-}
-
-std::size_t entries_of(const StoredPage& dictionary) {
-  Bytes header = dictionary.bytes.bytes();
-  return read_thrift<thrift::PageHeader>(header).dictionary.num_values;
-}
-
 std::vector<ColumnPlan> plan_within(const MemoryBudget& budget, const MessageType& schema,
-                                    std::span<const std::size_t> index_capacities, const WriteOptions& options) {
-  using enum ColumnPlan::DictionaryUse;
+                                    const CategoryTypes& categories, const WriteOptions& options) {
   std::vector<ColumnPlan> plans = plan_columns(schema, options);
   for (ColumnPlan& plan : plans) plan.page_bytes = std::min(plan.page_bytes, budget.max_page_bytes());
-  for (std::size_t i = 0; i < std::min(plans.size(), index_capacities.size()); ++i) {
-    // Only a dictionary shows when there are more values than indices.
-    if (index_capacities[i] != 0 && plans[i].dictionary == if_smaller) plans[i].dictionary = always;
-  }
+  categories.prepare(plans);
   return plans;
 }
 
@@ -137,19 +88,20 @@ class FileWriter::State {
       : message_type(layout.message_type),
         schema(layout.schema),
         budget(options),
-        plans(plan_within(budget, message_type, index_capacities(layout), options)),
+        categories(layout.appended_to ? schema_of(layout.appended_to->fields()) : schema),
+        plans(plan_within(budget, message_type, categories, options)),
         cutter(plans, budget, options),
         limits_(options.limits),
         sorting_columns_(plan_sorting_columns(message_type, options)),
         metadata_(std::move(layout.metadata)),
         fields_(bind_fields(message_type, schema)),
-        index_capacities_(index_capacities(layout)),
         is_recoverable_(std::holds_alternative<std::string>(destination)),
         assembler_(open_output(std::move(destination), layout, options), FileLedger(budget.allocator()),
                    budget.allocator()) {
     try {
       for (const auto& [key, value] : options.metadata) set_metadata(key, value);
       if (!layout.appended_to) return;
+      categories.note_file(*layout.appended_to);
       update_footer_ends();
       assembler_.set_copied_row_groups(layout.appended_to->row_group_count());
       layout.appended_to->copy_to(assembler_, true);
@@ -164,6 +116,7 @@ class FileWriter::State {
     const std::vector<LeafSource> sources =
         at_place([&] { return place(); }, [&] { return accept(batch, is_checked); });
     guarded([&] {
+      categories.note_batch(sources);
       cutter.append(sources, batch.num_rows(),
                     [&](EncodedRowGroup& group) { write_row_group(group, is_recoverable_); });
     });
@@ -220,6 +173,7 @@ class FileWriter::State {
   const MessageType message_type;
   const Schema schema;
   const MemoryBudget budget;
+  CategoryTypes categories;
   const std::vector<ColumnPlan> plans;
   RowGroupCutter cutter;
   std::uint64_t rows_written = 0;
@@ -283,29 +237,13 @@ class FileWriter::State {
   }
 
   void update_footer_ends() {
+    are_footer_ends_stale_ |= categories.amend(metadata_, limits_);
     if (!std::exchange(are_footer_ends_stale_, false)) return;
     assembler_.set_footer_ends(make_footer_ends(message_type, metadata_, budget.allocator()));
   }
 
-  /// Batches with dictionaries of their own can fill a chunk with more entries than the stored Arrow schema has indices
-  /// for, and pyarrow and Polars would refuse the file.
-  void widen_outgrown_indices(const EncodedRowGroup& group) {
-    for (std::size_t column = 0; column < std::min(group.chunks.size(), index_capacities_.size()); ++column) {
-      const std::optional<StoredPage>& dictionary = group.chunks[column].dictionary;
-      std::size_t& capacity = index_capacities_[column];
-      if (capacity == 0 || !dictionary || entries_of(*dictionary) <= capacity) continue;
-      capacity = 0;
-      const auto text = find_metadata(metadata_, arrow_schema_key);
-      const std::optional<Schema> stored = text ? decode_arrow_schema(*text, limits_) : std::nullopt;
-      if (!stored) continue;
-      auto columns_before = static_cast<std::ptrdiff_t>(column);
-      const Schema wide(with_wide_indices(stored->fields(), columns_before), stored->metadata());
-      set_metadata(std::string(arrow_schema_key), encode_arrow_schema(wide));
-    }
-  }
-
   void write_row_group(EncodedRowGroup& group, bool is_framed) {
-    widen_outgrown_indices(group);
+    categories.note_row_group(group);
     update_footer_ends();
     assembler_.begin_row_group(is_framed ? std::optional(group.size()) : std::nullopt);
     for (EncodedChunk& encoded : group.chunks) {
@@ -334,7 +272,6 @@ class FileWriter::State {
   const std::vector<FieldNode> fields_;
   std::optional<Schema> other_schema_;  ///< Of the latest batch that had other types than `schema`.
   std::vector<FieldNode> other_fields_;
-  std::vector<std::size_t> index_capacities_;
   const bool is_recoverable_;
   Phase phase_ = Phase::open;
   std::exception_ptr failure_;

@@ -65,19 +65,39 @@ bool may_have_refused_null(const LeafSource& source) {
   return std::ranges::any_of(source.steps(), is_refused) || is_refused({source.steps().back().node, &source.values()});
 }
 
+/// As many of the rows from `first` on as are shredded at once.
+ItemRange rows_from(const LeafSource& source, std::size_t first, std::size_t rows) {
+  return {first, source.rows_within({first, std::min(levels_checked_at_once, rows - first)}, levels_checked_at_once)};
+}
+
 /// Nulls and misfits count only where they are written: not below a null, nor in a dictionary's unused entries.
 void check_present_values(const LeafSource& source, const LeafValues& values, std::size_t rows,
                           const AllocatorPtr& allocator) {
   Shredder shredder(source, allocator);
-  for (std::size_t first = 0, count = 0; first < rows; first += count) {
-    count = source.rows_within({first, std::min(levels_checked_at_once, rows - first)}, levels_checked_at_once);
-    if (!values.find_misfit(shredder.shred({first, count}).values)) continue;
-    for (std::size_t row = first; row < first + count; ++row) {
+  for (ItemRange part; part.first < rows; part.first += part.count) {
+    part = rows_from(source, part.first, rows);
+    if (!values.find_misfit(shredder.shred(part).values)) continue;
+    for (std::size_t row = part.first; row < part.first + part.count; ++row) {
       if (auto misfit = values.find_misfit(shredder.shred({row, 1}).values)) {
         refuse_row(ErrorKind::invalid_input, row, std::move(*misfit));
       }
     }
   }
+}
+
+/// A byte for each entry of the dictionary. The first rows often use them all, which ends the search.
+Buffer find_used_entries(const LeafSource& source, std::size_t rows, const AllocatorPtr& allocator) {
+  ByteVector is_used(allocator);
+  is_used.append(source.values().length(), 0);
+  Shredder shredder(source, allocator);
+  std::uint8_t* first_unused = is_used.begin();
+  for (ItemRange part; part.first < rows && first_unused != is_used.end(); part.first += part.count) {
+    part = rows_from(source, part.first, rows);
+    const SlotList entries = shredder.shred(part).values;
+    for (const std::uint32_t entry : std::span(entries.positions, entries.count)) is_used[entry] = 1;
+    first_unused = std::find(first_unused, is_used.end(), 0);
+  }
+  return is_used.finish();
 }
 
 }  // namespace
@@ -95,6 +115,7 @@ void check_leaf(LeafSource& source, const ColumnPlan& plan, const Limits& limits
              if (may_have_refused_null(source) || values.find_misfit({slots.first, slots.count})) {
                check_present_values(source, values, rows, allocator);
              }
+             if (source.has_categories()) source.set_used_categories(find_used_entries(source, rows, allocator));
            });
 }
 

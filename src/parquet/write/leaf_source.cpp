@@ -35,6 +35,12 @@ ItemRange LeafSource::Step::descend(ItemRange slots) const noexcept {
 LeafSource::LeafSource(std::vector<Step> steps) noexcept
     : steps_(std::move(steps)), bytes_per_slot_(std::max<std::size_t>(4, leaf().type().byte_width())) {}
 
+bool LeafSource::has_categories() const noexcept {
+  constexpr std::size_t most_unordered_entries = 4096;
+  return is_dictionary() && values().type().is_bytes() &&
+         (leaf().type().is_ordered() || values().length() <= most_unordered_entries);
+}
+
 ItemRange LeafSource::slots_of(ItemRange rows, std::size_t depth) const noexcept {
   for (const Step& step : steps().first(depth)) rows = step.descend(rows);
   return rows;

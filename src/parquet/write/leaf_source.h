@@ -3,7 +3,6 @@
 #include <inlay/record_batch.h>
 
 #include <span>
-#include <string>
 #include <vector>
 
 #include "parquet/format/field_tree.h"
@@ -29,6 +28,14 @@ class LeafSource {
   /// The leaf, or its dictionary.
   const Array& values() const noexcept { return is_dictionary() ? leaf().dictionary() : leaf(); }
   bool is_dictionary() const noexcept { return leaf().type().id() == TypeId::dictionary; }
+  /// Whether it is a dictionary of strings whose order is worth keeping, however few rows there are.
+  bool has_categories() const noexcept;
+  /// Whether `check_leaf` found a row of the batch that uses this entry of the categories. Every row group that takes
+  /// rows from the batch lists those entries, so that readers meet them in their order.
+  bool uses_category(std::size_t entry) const noexcept {
+    return entry < used_categories_.size() && used_categories_.data()[entry] != 0;
+  }
+  void set_used_categories(Buffer is_used) noexcept { used_categories_ = std::move(is_used); }
 
   /// The slots of `steps()[depth]` that these rows span.
   ItemRange slots_of(ItemRange rows, std::size_t depth) const noexcept;
@@ -49,6 +56,7 @@ class LeafSource {
 
   std::vector<Step> steps_;
   std::size_t bytes_per_slot_ = 0;
+  Buffer used_categories_;
 };
 
 /// One for each column, in order. `fields` come from bind_fields on the batch's schema.

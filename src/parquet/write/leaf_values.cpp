@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "columnar/layouts.h"
+#include "columnar/time_scale.h"
 #include "encoding/encode_kernels.h"
 
 namespace inlay::parquet {
@@ -255,7 +256,8 @@ std::optional<std::string> LeafValues::find_misfit(SlotList slots) const {
   }
   if (!type.is_temporal()) return {};
   const bool is_int96 = plan_.column->physical_type == PhysicalType::int96;
-  if (!is_int96 && type.id() != TypeId::date64 && tick_factor() == 1) return {};
+  const bool is_time_of_day = time_scale_of(type).kind == TimeScale::Kind::time_of_day;
+  if (!is_int96 && !is_time_of_day && type.id() != TypeId::date64 && tick_factor() == 1) return {};
 
   const std::uint8_t* values = first_value_of(array_);
   const auto ticks_at = [values, is_narrow = type.byte_width() == 4](std::size_t slot) -> std::int64_t {
@@ -267,13 +269,16 @@ std::optional<std::string> LeafValues::find_misfit(SlotList slots) const {
     index = find_refused(slots, [=](std::size_t slot) {
       return is_within<std::uint64_t>(ticks_at(slot) / per_day + julian_day_of_1970, INT32_MAX);
     });
+  } else if (is_time_of_day) {
+    const std::uint64_t day = ticks_per_day(type.unit());
+    index = find_refused(slots, [=](std::size_t slot) { return static_cast<std::uint64_t>(ticks_at(slot)) < day; });
   } else if (type.id() == TypeId::date64) {
     index = find_refused(slots, [=](std::size_t slot) {
       const std::int64_t days = ticks_at(slot) / date64_ticks_in_a_day;
       return static_cast<std::int32_t>(days) * date64_ticks_in_a_day == ticks_at(slot);
     });
   } else {
-    const std::uint64_t most = (plan_.format.width == 4 ? INT32_MAX : INT64_MAX) / tick_factor();
+    const std::uint64_t most = INT64_MAX / tick_factor();
     index = find_refused(slots, [=](std::size_t slot) { return is_within<std::uint64_t>(ticks_at(slot), most); });
   }
   if (!index) return {};

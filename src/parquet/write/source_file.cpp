@@ -3,39 +3,14 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "parquet/format/arrow_schema.h"
+#include "columnar/dictionaries.h"
 #include "parquet/format/constants.h"
 #include "parquet/format/statistics_trust.h"
+#include "parquet/read/chunk_source.h"
 #include "parquet/write/page_walk.h"
 
 namespace inlay::parquet {
 namespace {
-
-/// One field as schema text, without its children.
-std::string declaration_of(SchemaNode node) {
-  const bool is_group = node.is_group();
-  std::string text = MessageType("m", {std::move(node)}).to_string();
-  text.erase(0, text.find_first_not_of(' ', text.find('\n') + 1));
-  text.erase(text.find('\n') - (is_group ? 2 : 1));
-  return text;
-}
-
-void check_same_nodes(std::span<const SchemaNode> expected, std::span<const SchemaNode> given,
-                      std::vector<std::string>& path) {
-  const auto [ours, theirs] = std::ranges::mismatch(expected, given);
-  if (ours == expected.end() && theirs == given.end()) return;
-  path.push_back((theirs != given.end() ? theirs : ours)->name);
-  std::string difference = ours == expected.end() ? "the field is an extra one" : "the field is missing";
-  if (ours != expected.end() && theirs != given.end()) {
-    if (ours->name == theirs->name && ours->is_group() && theirs->is_group()) {
-      check_same_nodes(ours->children, theirs->children, path);
-    }
-    difference = fmt::format("it has `{}` in place of `{}`", printable(declaration_of(*theirs)),
-                             printable(declaration_of(*ours)));
-  }
-  throw Error(ErrorKind::invalid_input, "the schema differs: " + difference,
-              {.column = ColumnDescriptor{.path = path}.dotted_path()});
-}
 
 /// Readers judge statistics by their file's writer and column orders, and the copy has inlay's.
 void keep_trusted(const StatisticsTrust& trust, thrift::Statistics& stored) {
@@ -66,13 +41,6 @@ Buffer trusted_part_of(const Buffer& stored, std::size_t pages, const Statistics
   return bytes.finish();
 }
 
-bool keeps_meaning(const DataType& declared, const DataType& given) noexcept {
-  const TypeId id = declared.id();
-  if (id == TypeId::fixed_list) return given.id() == id && given.list_size() == declared.list_size();
-  const bool counts_seconds = (id == TypeId::timestamp || id == TypeId::time32) && declared.unit() == TimeUnit::seconds;
-  return (id != TypeId::duration && !counts_seconds) || (given.id() == id && given.unit() == declared.unit());
-}
-
 }  // namespace
 
 struct SourceFile::Chunk {
@@ -81,96 +49,125 @@ struct SourceFile::Chunk {
   ByteRange bloom_filter;
 };
 
-SourceFile::SourceFile(std::shared_ptr<RandomAccessFile> file, const Limits& limits, const AllocatorPtr& allocator)
-    : file_(std::move(file)),
-      limits_(limits),
-      allocator_(allocator),
-      footer_(in_file(file_->name(), [&] { return Footer(*file_, true, limits, allocator); })),
-      schema_(in_file(file_->name(), [&] { return footer_.parse_schema(); })) {}
+SourceFile::SourceFile(const std::shared_ptr<RandomAccessFile>& file, const Limits& limits,
+                       const AllocatorPtr& allocator)
+    : context_(ParquetFile::context_of(
+          in_file(file->name(), [&] { return std::make_shared<ParquetFile>(file, true, limits, allocator); }))),
+      schema_(in_file(file->name(), [&] { return context_.file->message_type(); })) {}
+
+Place SourceFile::place_of(std::size_t row_group, std::size_t column) const {
+  return {.file = file().name(),
+          .row_group = static_cast<std::int64_t>(row_group),
+          .column = schema_.columns()[column].dotted_path()};
+}
 
 Metadata SourceFile::metadata() const {
   Metadata metadata;
-  for (const Footer::KeyValue& entry : footer_.key_values()) metadata.emplace_back(entry.key, entry.value);
+  for (const Footer::KeyValue& entry : footer().key_values()) metadata.emplace_back(entry.key, entry.value);
   return metadata;
 }
 
 std::vector<FieldNode> SourceFile::fields() const {
-  const auto stored = std::ranges::find(footer_.key_values(), arrow_schema_key, &Footer::KeyValue::key);
-  const std::optional<Schema> hint =
-      stored != footer_.key_values().end() ? decode_arrow_schema(stored->value, limits_) : std::nullopt;
-  return map_fields(schema_, hint ? &*hint : nullptr);
+  std::vector<FieldNode> nodes;
+  for (std::size_t i = 0; i < schema_.fields().size(); ++i) {
+    nodes.push_back(map_field(schema_.fields()[i], footer().fields()[i].first_column, context_.file->hint_for(i),
+                              TimeUnit::nanoseconds));
+  }
+  return nodes;
+}
+
+std::vector<Categories> SourceFile::categories(std::size_t column) const {
+  std::vector<Categories> chunks;
+  for (std::size_t row_group = 0; row_group < footer().row_groups().size(); ++row_group) {
+    if (context_.file->rows_in(row_group) == 0) continue;
+    ChunkSource chunk(context_, Leaf::physical(column, schema_.columns()[column]), row_group);
+    chunks.push_back(at_place([&] { return chunk.place(); },
+                              [&]() -> Categories {
+                                if (!chunk.info().is_all_dictionary) return {};
+                                return entries_of(chunk.dictionary(chunk.new_page_reader()));
+                              }));
+  }
+  return chunks;
 }
 
 std::size_t SourceFile::row_group_count() const noexcept {
-  return std::ranges::count_if(footer_.row_groups(), [](const Footer::RowGroup& group) { return group.num_rows != 0; });
+  return std::ranges::count_if(footer().row_groups(),
+                               [](const Footer::RowGroup& group) { return group.num_rows != 0; });
+}
+
+/// The earliest writers left the dictionary page's header out of a chunk's size, so only its pages tell where it ends.
+ByteRange SourceFile::find_pages(std::size_t row_group, std::size_t column) const {
+  const ChunkInfo chunk = context_.file->chunk(row_group, column);
+  if (chunk.carries_prefixes) {
+    fail(ErrorKind::unsupported, "readers can decode these pages only knowing who wrote them; convert the file first");
+  }
+  if (!context_.file->writer().may_be_early_java()) return chunk.pages;
+  ChunkBytes bytes(file(), context_.allocator);
+  PageReader pages(context_, chunk, bytes);
+  std::uint64_t end = chunk.pages.offset;
+  while (end < chunk.pages.offset + chunk.pages.length) end = pages.header_at(end).end();
+  return {chunk.pages.offset, end - chunk.pages.offset};
 }
 
 SourceFile::Chunk SourceFile::find_chunk(std::size_t row_group, std::size_t column) const {
-  Chunk found{footer_.parse_chunk(row_group, column), {}, {}};
-  const thrift::ColumnMetaData& metadata = found.chunk.metadata;
-  found.pages = footer_.pages_of(metadata);
-  if (std::ranges::count(metadata.encodings, static_cast<int>(Encoding::delta_byte_array)) != 0 &&
-      WriterVersion(footer_.created_by()).may_be_early_java()) {
-    fail(ErrorKind::unsupported, "readers can decode these pages only knowing who wrote them; convert the file first");
-  }
+  Chunk found{footer().parse_chunk(row_group, column), find_pages(row_group, column), {}};
+  thrift::ColumnMetaData& metadata = found.chunk.metadata;
+  const std::int64_t left_out = static_cast<std::int64_t>(found.pages.length) - metadata.compressed_size;
+  metadata.compressed_size += left_out;
+  metadata.uncompressed_size = std::min(metadata.uncompressed_size, INT64_MAX - left_out) + left_out;
   if (!metadata.__isset.bloom_filter_offset || metadata.bloom_filter_offset == 0) return found;
 
   // Old writers leave the length out, so it is taken from the filter's header.
   constexpr std::size_t max_header_bytes = 256;
-  const std::uint64_t start = footer_.checked_range(metadata.bloom_filter_offset, 0, "bloom filter").offset;
+  const std::uint64_t start = footer().checked_range(metadata.bloom_filter_offset, 0, "bloom filter").offset;
   const Buffer front =
-      file_->read({start, std::min<std::size_t>(max_header_bytes, footer_.offset() - start)}, allocator_);
+      file().read({start, std::min<std::size_t>(max_header_bytes, footer().offset() - start)}, context_.allocator);
   Bytes rest = front.bytes();
   const std::uint32_t bitset_size = read_thrift<thrift::BloomFilterHeader>(rest).num_bytes;
   found.bloom_filter =
-      footer_.checked_range(metadata.bloom_filter_offset,
-                            static_cast<std::int64_t>(front.size() - rest.size() + bitset_size), "bloom filter");
+      footer().checked_range(metadata.bloom_filter_offset,
+                             static_cast<std::int64_t>(front.size() - rest.size() + bitset_size), "bloom filter");
   return found;
 }
 
 Buffer SourceFile::read_part(ByteRange range, std::string_view what) const {
-  Buffer part = file_->read(range, allocator_);
-  footer_.seal().check(range.offset, part.bytes(), what);
+  Buffer part = file().read(range, context_.allocator);
+  footer().seal().check(range.offset, part.bytes(), what);
   return part;
 }
 
 void SourceFile::copy_chunk(const Chunk& source, std::size_t column, FileAssembler& assembler) const {
   const auto shift = static_cast<std::int64_t>(assembler.ledger().size - source.pages.offset);
-  walk_pages(*file_, source.pages, allocator_, [&](const WalkedPage& page) {
-    footer_.seal().check(page.offset, page.bytes.first(page.header_size), "page header");
+  walk_pages(file(), source.pages, context_.allocator, [&](const WalkedPage& page) {
+    footer().seal().check(page.offset, page.bytes.first(page.header_size), "page header");
     assembler.add_page(page.bytes, page.header_size, page.header.page_type == static_cast<int>(PageKind::dictionary));
   });
   const auto read_index = [&](std::int64_t offset, std::int64_t length, std::string_view what) {
-    return length != 0 ? read_part(footer_.checked_range(offset, length, what), what) : Buffer();
+    return length != 0 ? read_part(footer().checked_range(offset, length, what), what) : Buffer();
   };
   Buffer column_index = read_index(source.chunk.column_index_offset, source.chunk.column_index_length, "column index");
   const Buffer offsets = read_index(source.chunk.offset_index_offset, source.chunk.offset_index_length, "offset index");
   thrift::OffsetIndex offset_index;
   if (Bytes bytes = offsets.bytes(); !bytes.empty()) offset_index = read_thrift<thrift::OffsetIndex>(bytes);
   for (thrift::PageLocation& page : offset_index.pages) {
-    footer_.checked_range(page.offset, page.stored_size, "page");
+    footer().checked_range(page.offset, page.stored_size, "page");
     page.offset += shift;
   }
 
   thrift::ColumnChunk copy;
   copy.__set_metadata(source.chunk.metadata);
   copy.metadata.__isset.bloom_filter_offset = copy.metadata.__isset.bloom_filter_length = false;
-  const StatisticsTrust trust(WriterVersion(footer_.created_by()), schema_.columns()[column],
-                              column_order_of(footer_.parse_column_order(column)));
+  const StatisticsTrust trust(context_.file->writer(), schema_.columns()[column], context_.file->column_order(column));
   keep_trusted(trust, copy.metadata.statistics);
-  if (!column_index.empty()) column_index = trusted_part_of(column_index, offset_index.pages.size(), trust, allocator_);
+  if (!column_index.empty())
+    column_index = trusted_part_of(column_index, offset_index.pages.size(), trust, context_.allocator);
   assembler.end_chunk(std::move(copy), column_index.bytes(), offset_index);
 }
 
 void SourceFile::copy_row_group(std::size_t row_group, FileAssembler& assembler, bool is_recoverable) const {
   const auto for_each_column = [&](const auto& action) {
     for (std::size_t column = 0; column < schema_.columns().size(); ++column) {
-      const auto place = [&] {
-        return Place{.file = file_->name(),
-                     .row_group = static_cast<std::int64_t>(row_group),
-                     .column = schema_.columns()[column].dotted_path()};
-      };
-      at_place(place, [&] { action(column); });
+      at_place([&] { return place_of(row_group, column); }, [&] { action(column); });
     }
   };
   std::vector<Chunk> chunks;
@@ -185,32 +182,13 @@ void SourceFile::copy_row_group(std::size_t row_group, FileAssembler& assembler,
     const ByteRange range = chunks[column].bloom_filter;
     if (range.length != 0) assembler.add_bloom_filter(column, read_part(range, "bloom filter").bytes());
   });
-  assembler.end_row_group(footer_.row_groups()[row_group].num_rows,
-                          in_file(file_->name(), [&] { return footer_.parse_sorting_columns(row_group); }));
+  assembler.end_row_group(footer().row_groups()[row_group].num_rows,
+                          in_file(file().name(), [&] { return footer().parse_sorting_columns(row_group); }));
 }
 
 void SourceFile::copy_to(FileAssembler& assembler, bool is_recoverable) const {
-  for (std::size_t row_group = 0; row_group < footer_.row_groups().size(); ++row_group) {
-    if (footer_.row_groups()[row_group].num_rows != 0) copy_row_group(row_group, assembler, is_recoverable);
-  }
-}
-
-void check_same_schema(const MessageType& expected, const MessageType& given) {
-  std::vector<std::string> path;
-  check_same_nodes(expected.fields(), given.fields(), path);
-}
-
-void check_same_meaning(std::span<const FieldNode> declared, std::span<const FieldNode> given) {
-  for (std::size_t i = 0; i < declared.size(); ++i) {
-    check_same_meaning(declared[i].children, given[i].children);
-    const DataType& wanted = declared[i].field.type.value_type();
-    const DataType& type = given[i].field.type.value_type();
-    if (!keeps_meaning(wanted, type)) {
-      throw Error(ErrorKind::invalid_input,
-                  fmt::format("the schema differs: it has {} in place of {}", printable(type.to_string()),
-                              printable(wanted.to_string())),
-                  {.column = declared[i].field.name});
-    }
+  for (std::size_t row_group = 0; row_group < footer().row_groups().size(); ++row_group) {
+    if (footer().row_groups()[row_group].num_rows != 0) copy_row_group(row_group, assembler, is_recoverable);
   }
 }
 

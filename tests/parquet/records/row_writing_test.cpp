@@ -81,7 +81,7 @@ TEST_CASE("a value is stored exactly or refused") {
   CHECK(stored("int64 a (TIMESTAMP(NANOS,true))", sys_days(3000y / 1 / 1)) == "refused");
   CHECK(stored("int64 a (TIMESTAMP(MICROS,false))", sys_seconds(2s)) == "refused");
   CHECK(stored("int96 a", sys_seconds(2s)) == stored("int64 a (TIMESTAMP(NANOS,false))", local_seconds(2s)));
-  CHECK(stored("int64 a", 2min) == "120");
+  CHECK(stored("int64 a", 2min) == "refused");
   CHECK(stored("int32 a", std::vector{1}) == "refused");
   CHECK(stored("repeated int32 a", std::vector{1, 2}) == "[1,2]");
 }

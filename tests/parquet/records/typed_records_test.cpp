@@ -190,7 +190,7 @@ TEST_CASE("a member takes another type's value only unchanged") {
   CHECK(read_as<chrono::sys_seconds>("int64 a (TIMESTAMP_MILLIS);", 2000)->time_since_epoch().count() == 2);
   CHECK(!read_as<chrono::sys_seconds>("int64 a (TIMESTAMP_MILLIS);", 2001).has_value());
   CHECK(!read_as<chrono::sys_seconds>("int64 a;", 2).has_value());
-  CHECK(!read_as<chrono::minutes>("int64 a;", 61s).has_value());
+  CHECK(!read_as<chrono::minutes>("int64 a;", 61).has_value());
   CHECK(read_as<chrono::hh_mm_ss<chrono::seconds>>("int64 a (TIME(MICROS,false));", 61s)->minutes().count() == 1);
   CHECK_FALSE(read_as<std::array<std::int32_t, 2>>("repeated int32 a;", std::vector{1, 2, 3}));
   using Entries = std::vector<std::pair<int, int>>;

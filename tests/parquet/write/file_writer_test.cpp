@@ -68,6 +68,8 @@ TEST_CASE("a batch with a bad value is refused whole, and the writer goes on") {
       {list_of(spelled(TypeId::int8, {"1", "2"}), {0, 2, 1, 2}), "ends before it starts"},
       {unchecked<std::int64_t>(TypeId::date64, {86'400'000, 1}), "whole day"},
       {unchecked<std::int64_t>(DataType::timestamp(TimeUnit::seconds), {0, INT64_MAX / 999}), "out of range"},
+      {unchecked<std::int32_t>(DataType::time(TimeUnit::seconds), {86'399, 86'400}), "out of range"},
+      {unchecked<std::int64_t>(DataType::time(TimeUnit::nanoseconds), {0, -1}), "out of range"},
       {Array({.type = DataType::dictionary(TypeId::int8, TypeId::string),
               .length = 2,
               .buffers = {buffer_of<std::int8_t>({0, 1})},
@@ -98,6 +100,7 @@ TEST_CASE("a batch whose values would read back as others is refused") {
   const Array item = spelled(TypeId::int8, {"1"});
   const std::pair<DataType, Array> cases[] = {
       {DataType::duration(TimeUnit::seconds), unchecked<std::int64_t>(DataType::duration(TimeUnit::milliseconds), {1})},
+      {TypeId::int64, unchecked<std::int64_t>(DataType::duration(TimeUnit::milliseconds), {1})},
       {DataType::timestamp(TimeUnit::seconds),
        unchecked<std::int64_t>(DataType::timestamp(TimeUnit::milliseconds), {1})},
       {DataType::fixed_list({"element", TypeId::int8}, 2), list_of(item, {0, 1})}};

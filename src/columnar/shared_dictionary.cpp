@@ -1,10 +1,11 @@
-#include "ipc/shared_dictionary.h"
+#include "columnar/shared_dictionary.h"
 
 #include <algorithm>
 
+#include "columnar/dictionaries.h"
 #include "columnar/layouts.h"
 
-namespace inlay::ipc {
+namespace inlay {
 namespace {
 
 /// Bytes that are equal exactly where the values are.
@@ -43,17 +44,8 @@ std::size_t largest_index(const DataType& type) {
 
 }  // namespace
 
-bool is_same_memory(const Array& a, const Array& b) noexcept {
-  const auto same_start = [](const Buffer& x, const Buffer& y) { return x.data() == y.data(); };
-  const ArrayParts& x = a.parts();
-  const ArrayParts& y = b.parts();
-  return x.length == y.length && x.offset == y.offset && same_start(x.validity, y.validity) &&
-         std::ranges::equal(x.buffers, y.buffers, same_start) &&
-         std::ranges::equal(x.children, y.children, is_same_memory);
-}
-
-void SharedDictionary::learn(const Array& dictionary, const DataType& type) {
-  dictionary.validate();
+void SharedDictionary::add_entries(const Array& dictionary, const DataType& type) {
+  checked_offset<std::uint32_t>(size_ + dictionary.length());
   if (size_ == 0) {
     pieces_ = {dictionary};
     size_ = dictionary.length();
@@ -62,26 +54,25 @@ void SharedDictionary::learn(const Array& dictionary, const DataType& type) {
   if (positions_.empty()) {
     for (std::size_t row = 0; row < size_; ++row) positions_.emplace(identity_of(pieces_[0], row), row);
   }
-  std::unordered_map<std::string, std::size_t> added;
+  std::unordered_map<std::string, std::uint32_t> added;
   std::vector<std::uint32_t> added_rows;
-  std::vector<std::size_t> positions(dictionary.length());
+  std::vector<std::uint32_t> positions(dictionary.length());
   for (std::size_t row = 0; row < dictionary.length(); ++row) {
     std::string identity = identity_of(dictionary, row);
     auto found = positions_.find(identity);
     if (found == positions_.end()) {
       bool is_new = false;
       std::tie(found, is_new) = added.emplace(std::move(identity), size_ + added.size());
-      if (is_new) added_rows.push_back(checked_offset<std::uint32_t>(row));
+      if (is_new) added_rows.push_back(static_cast<std::uint32_t>(row));
     }
     positions[row] = found->second;
   }
-  constexpr std::string_view reason = "an Arrow file has one dictionary for each column, unlike an Arrow stream";
-  if (type.is_ordered() && !std::ranges::is_sorted(positions)) {
-    fail(ErrorKind::invalid_input, "the batches' ordered dictionaries disagree; {}", reason);
+  if (checks_order_ && type.is_ordered() && !std::ranges::is_sorted(positions)) {
+    fail(ErrorKind::invalid_input, "the batches' ordered dictionaries disagree");
   }
   if (!added.empty() && size_ + added.size() - 1 > largest_index(type)) {
-    fail(ErrorKind::invalid_input, "{} distinct values are too many for {} indices; {}", size_ + added.size(),
-         DataType(type.index_type()).to_string(), reason);
+    fail(ErrorKind::invalid_input, "{} distinct values are too many for {} indices", size_ + added.size(),
+         DataType(type.index_type()).to_string());
   }
   if (!added.empty()) pieces_.push_back(take(dictionary, added_rows, allocator_));
   size_ += added.size();
@@ -89,20 +80,18 @@ void SharedDictionary::learn(const Array& dictionary, const DataType& type) {
   latest_positions_ = std::move(positions);
 }
 
-Array SharedDictionary::adopt(const Array& array) {
-  if (empty() || !is_same_memory(array.dictionary(), latest_)) {
-    learn(array.dictionary(), array.type());
-    latest_ = array.dictionary();
-  }
-  if (latest_positions_.empty()) return array;
-  return visit_integer(array.type().index_type(), [&]<class Index>(Index) {
-    const std::span<const Index> indices = array.values<Index>();
-    PooledVector<Index> moved(allocator_);
-    moved.append(indices.size(), 0);
-    for_each_valid_row(array,
-                       [&](std::size_t row) { moved[row] = static_cast<Index>(latest_positions_[indices[row]]); });
-    return Array({.type = array.type().index_type(), .length = indices.size(), .buffers = {moved.finish()}});
-  });
+void SharedDictionary::learn(const Array& array) {
+  if (!empty() && is_same_memory(array.dictionary(), latest_)) return;
+  add_entries(array.dictionary(), array.type());
+  latest_ = array.dictionary();
 }
 
-}  // namespace inlay::ipc
+Array SharedDictionary::adopt(const Array& array) {
+  learn(array);
+  if (latest_positions_.empty()) return array;
+  return Array({.type = array.type().index_type(),
+                .length = array.length(),
+                .buffers = {moved_indices(array, latest_positions_, allocator_)}});
+}
+
+}  // namespace inlay

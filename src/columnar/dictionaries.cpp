@@ -1,0 +1,121 @@
+#include "columnar/dictionaries.h"
+
+#include <algorithm>
+
+#include "columnar/layouts.h"
+
+namespace inlay {
+namespace {
+
+/// In rising order.
+PooledVector<std::uint32_t> used_entries(const Array& array, const AllocatorPtr& allocator) {
+  ByteVector is_used(allocator);
+  is_used.append(checked_offset<std::uint32_t>(array.dictionary().length()), 0);
+  visit_integer(array.type().index_type(), [&]<class Index>(Index) {
+    for_each_valid_row(
+        array, [marks = is_used.data(), indices = array.values<Index>()](std::size_t row) { marks[indices[row]] = 1; });
+  });
+  PooledVector<std::uint32_t> used(allocator);
+  for (std::uint32_t entry = 0; entry < is_used.size(); ++entry) {
+    if (is_used[entry] != 0) used.push_back(entry);
+  }
+  return used;
+}
+
+bool holds_ordered_dictionary(const Field& field) {
+  const DataType& type = field.type;
+  return (type.id() == TypeId::dictionary && type.is_ordered()) ||
+         std::ranges::any_of(type.value_type().fields(), holds_ordered_dictionary);
+}
+
+Field without_partial_orders(Field field, const Array& array) {
+  if (!holds_ordered_dictionary(field)) return field;
+  const DataType type = field.type;
+  if (type.id() == TypeId::dictionary) {
+    if (array.type().id() != TypeId::dictionary) return field;
+    const Array used = without_unused_entries(array, {}).dictionary();
+    const bool is_ordered = type.is_ordered() && used.length() == array.dictionary().length();
+    field.type = DataType::dictionary(type.index_type(), without_partial_orders({.type = type.value_type()}, used).type,
+                                      is_ordered);
+    return field;
+  }
+  std::vector<Field> children;
+  for (const Field& child : type.fields()) {
+    children.push_back(
+        without_partial_orders(child, type.is_list() ? spanned_items(array) : array.field(children.size())));
+  }
+  field.type = type.with_fields(std::move(children));
+  return field;
+}
+
+Array with_orders_of(const DataType& type, const Array& array) {
+  if (type == array.type()) return array;
+  ArrayParts parts = array.parts();
+  parts.type = type;
+  for (std::size_t i = 0; i < parts.children.size(); ++i) {
+    parts.children[i] = with_orders_of(type.is_nested() ? type.fields()[i].type : type.value_type(), parts.children[i]);
+  }
+  return Array(std::move(parts));
+}
+
+}  // namespace
+
+bool is_same_memory(const Array& a, const Array& b) noexcept {
+  const auto same_start = [](const Buffer& x, const Buffer& y) { return x.data() == y.data(); };
+  const ArrayParts& x = a.parts();
+  const ArrayParts& y = b.parts();
+  return x.length == y.length && x.offset == y.offset && same_start(x.validity, y.validity) &&
+         std::ranges::equal(x.buffers, y.buffers, same_start) &&
+         std::ranges::equal(x.children, y.children, is_same_memory);
+}
+
+Array without_unused_entries(const Array& array, const AllocatorPtr& allocator) {
+  const PooledVector<std::uint32_t> used = used_entries(array, allocator);
+  if (used.size() == array.dictionary().length()) return array;
+  PooledVector<std::uint32_t> places(array.dictionary().length(), allocator);
+  for (std::uint32_t place = 0; place < used.size(); ++place) places[used[place]] = place;
+  BitmapBuilder validity(allocator);
+  if (array.null_count() != 0) validity.append(array.validity());
+  return Array({.type = array.type(),
+                .length = array.length(),
+                .null_count = array.null_count(),
+                .validity = validity.finish(),
+                .buffers = {moved_indices(array, places, allocator)},
+                .children = {take(array.dictionary(), used, allocator)}});
+}
+
+Buffer moved_indices(const Array& array, std::span<const std::uint32_t> places, const AllocatorPtr& allocator) {
+  return visit_integer(array.type().index_type(), [&]<class Index>(Index) {
+    const std::span<const Index> indices = array.values<Index>();
+    PooledVector<Index> moved(allocator);
+    moved.append(indices.size(), 0);
+    for_each_valid_row(array, [&](std::size_t row) { moved[row] = static_cast<Index>(places[indices[row]]); });
+    return moved.finish();
+  });
+}
+
+std::vector<std::string> entries_of(const Array& dictionary) {
+  std::vector<std::string> entries;
+  for_each_valid_row(dictionary, [&](std::size_t entry) { entries.emplace_back(dictionary.bytes_at(entry)); });
+  return entries;
+}
+
+bool has_ordered_dictionary(const Schema& schema) {
+  return std::ranges::any_of(schema.fields(), holds_ordered_dictionary);
+}
+
+Schema without_partial_orders(const Schema& schema, const RecordBatch& batch) {
+  if (!has_ordered_dictionary(schema)) return schema;
+  std::vector<Field> fields;
+  for (const Field& field : schema.fields())
+    fields.push_back(without_partial_orders(field, batch.column(fields.size())));
+  return Schema(std::move(fields), schema.metadata());
+}
+
+RecordBatch with_orders_of(const Schema& schema, const RecordBatch& batch) {
+  std::vector<Array> columns;
+  for (const Array& column : batch.columns()) columns.push_back(with_orders_of(schema[columns.size()].type, column));
+  return {schema, std::move(columns), batch.num_rows()};
+}
+
+}  // namespace inlay

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <inlay/record_batch.h>
+
+#include <string>
+#include <vector>
+
+// Slices and filters leave a dictionary whole, so it goes on holding the values of the rows that were taken out.
+// All arrays here have valid indices and entries.
+
+namespace inlay {
+
+/// Whether two arrays are the same rows of the same memory, which takes no look at their values.
+bool is_same_memory(const Array& a, const Array& b) noexcept;
+
+/// The same rows of a dictionary array, over only the entries that they use. These keep their order.
+Array without_unused_entries(const Array& array, const AllocatorPtr& allocator);
+
+/// A dictionary array's indices, each replaced by its element of `places`. Null rows get 0.
+Buffer moved_indices(const Array& array, std::span<const std::uint32_t> places, const AllocatorPtr& allocator);
+
+/// The bytes of a dictionary's entries that are not null.
+std::vector<std::string> entries_of(const Array& dictionary);
+
+bool has_ordered_dictionary(const Schema& schema);
+
+/// `schema`, in which a dictionary stays ordered only if the batch's rows use all its entries. Readers join
+/// dictionaries in the order that they meet the entries, which for parts of a scale may be a wrong one.
+Schema without_partial_orders(const Schema& schema, const RecordBatch& batch);
+
+/// The same memory under a schema that differs only in which dictionaries are ordered.
+RecordBatch with_orders_of(const Schema& schema, const RecordBatch& batch);
+
+}  // namespace inlay

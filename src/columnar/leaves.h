@@ -1,0 +1,35 @@
+#pragma once
+
+#include <inlay/data_type.h>
+
+#include <span>
+#include <vector>
+
+// The leaves of a schema are its fields that are not nested, depth first. A dictionary is a leaf.
+
+namespace inlay {
+
+template <class Visit>
+void for_each_leaf_type(std::span<const Field> fields, Visit&& visit) {
+  for (const Field& field : fields)
+    field.type.is_nested() ? for_each_leaf_type(field.type.fields(), visit) : visit(field.type);
+}
+
+inline std::vector<DataType> leaf_types(const Schema& schema) {
+  std::vector<DataType> types;
+  for_each_leaf_type(schema.fields(), [&](const DataType& type) { types.push_back(type); });
+  return types;
+}
+
+/// The fields, with `change(type)` in place of each leaf's type.
+template <class Change>
+std::vector<Field> with_leaf_types(std::span<const Field> given, Change&& change) {
+  std::vector<Field> fields(given.begin(), given.end());
+  for (Field& field : fields) {
+    const DataType type = field.type;
+    field.type = type.is_nested() ? type.with_fields(with_leaf_types(type.fields(), change)) : change(type);
+  }
+  return fields;
+}
+
+}  // namespace inlay

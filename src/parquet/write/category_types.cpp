@@ -1,0 +1,129 @@
+#include "parquet/write/category_types.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "columnar/dictionaries.h"
+#include "columnar/layouts.h"
+#include "columnar/leaves.h"
+#include "parquet/format/arrow_schema.h"
+
+namespace inlay::parquet {
+namespace {
+
+/// Only text and binary come back as dictionaries.
+bool is_category(const DataType& type) {
+  return type.id() == TypeId::dictionary && type.value_type().is_bytes() &&
+         type.value_type().id() != TypeId::fixed_binary;
+}
+
+bool has_few_indices(const DataType& type) { return type.byte_width() < sizeof(std::int32_t); }
+
+bool can_number(const DataType& type, std::size_t entries) {
+  return visit_integer(type.index_type(),
+                       [&]<class Index>(Index) { return entries == 0 || std::in_range<Index>(entries - 1); });
+}
+
+/// Whether `whole` has all of `part`, in the same order.
+bool is_in_order(std::span<const std::string> part, std::span<const std::string> whole) {
+  for (const std::string& entry : whole) {
+    if (!part.empty() && part.front() == entry) part = part.subspan(1);
+  }
+  return part.empty();
+}
+
+void join_entries(std::vector<std::string>& joined, std::span<const std::string> more) {
+  std::unordered_set<std::string> known(joined.begin(), joined.end());
+  std::ranges::copy_if(more, std::back_inserter(joined),
+                       [&](const std::string& entry) { return known.insert(entry).second; });
+}
+
+}  // namespace
+
+CategoryTypes::CategoryTypes(const Schema& schema) {
+  std::size_t position = 0;
+  for_each_leaf_type(schema.fields(), [&](const DataType& type) {
+    if (is_category(type) && (has_few_indices(type) || type.is_ordered())) columns_.push_back({position, type});
+    ++position;
+  });
+}
+
+void CategoryTypes::prepare(std::span<ColumnPlan> plans) const {
+  using enum ColumnPlan::DictionaryUse;
+  for (const Column& column : columns_) {
+    ColumnPlan& plan = plans[column.position];
+    plan.lists_categories = true;
+    if (plan.dictionary == if_smaller) plan.dictionary = always;
+  }
+}
+
+void CategoryTypes::note_batch(std::span<const LeafSource> sources) {
+  for (Column& column : columns_) {
+    const LeafSource& source = sources[column.position];
+    if (!column.type.is_ordered() || !source.leaf().type().is_ordered()) continue;
+    if (column.latest_dictionary && is_same_memory(*column.latest_dictionary, source.values())) continue;
+    note_scale(column, entries_of(source.values()));
+    column.latest_dictionary = source.values();
+  }
+}
+
+void CategoryTypes::note_row_group(const EncodedRowGroup& group) {
+  for (Column& column : columns_) note_chunk(column, group.chunks[column.position].categories);
+}
+
+void CategoryTypes::note_file(const SourceFile& file) {
+  if (columns_.empty()) return;
+  const std::vector<DataType> types = leaf_types(schema_of(file.fields()));
+  for (Column& column : columns_) {
+    const std::vector<Categories> chunks = file.categories(column.position);
+    if (column.type.is_ordered() && types[column.position].is_ordered()) {
+      Entries scale;
+      for (const Categories& categories : chunks) join_entries(scale, categories.value_or(Entries()));
+      note_scale(column, std::move(scale));
+    }
+    for (const Categories& categories : chunks) note_chunk(column, categories);
+  }
+}
+
+/// Two scales tell one order only if one of them is a part of the other.
+void CategoryTypes::note_scale(Column& column, Entries scale) {
+  if (is_in_order(column.scale, scale)) {
+    column.scale = std::move(scale);
+  } else if (!is_in_order(scale, column.scale)) {
+    retype(column, column.type.index_type(), false);
+  }
+}
+
+/// For values outside a dictionary, readers build one that runs on from chunk to chunk, in the order of the rows.
+void CategoryTypes::note_chunk(Column& column, const Categories& categories) {
+  if (has_few_indices(column.type) && !(categories && can_number(column.type, categories->size()))) {
+    retype(column, TypeId::int32, column.type.is_ordered());
+  }
+  if (!column.type.is_ordered()) return;
+  if (categories) join_entries(column.joined, *categories);
+  if (!categories || !is_in_order(column.joined, column.scale)) retype(column, column.type.index_type(), false);
+}
+
+void CategoryTypes::retype(Column& column, TypeId index, bool is_ordered) {
+  column.type = DataType::dictionary(index, column.type.value_type(), is_ordered);
+  has_changes_ = true;
+}
+
+bool CategoryTypes::amend(Metadata& metadata, const Limits& limits) {
+  if (!std::exchange(has_changes_, false)) return false;
+  const auto text = find_metadata(metadata, arrow_schema_key);
+  const std::optional<Schema> stored = text ? decode_arrow_schema(*text, limits) : std::nullopt;
+  if (!stored) return false;
+  std::size_t position = 0;
+  auto column = columns_.begin();
+  const auto amended = [&](const DataType& type) {
+    if (column == columns_.end() || column->position != position++) return type;
+    const DataType& noted = (column++)->type;
+    return is_category(type) ? noted : type;
+  };
+  set_entry(metadata, std::string(arrow_schema_key),
+            encode_arrow_schema(Schema(with_leaf_types(stored->fields(), amended), stored->metadata())));
+  return true;
+}
+
+}  // namespace inlay::parquet
