@@ -1,6 +1,7 @@
 #pragma once
 
 #include <inlay/data_type.h>
+#include <inlay/error.h>
 #include <inlay/file_system.h>
 
 #include <memory>
