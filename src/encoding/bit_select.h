@@ -10,6 +10,10 @@
 
 namespace inlay::encoding {
 
+inline BitSpan bits_in(const std::uint64_t* words, std::size_t size) noexcept {
+  return {reinterpret_cast<const std::uint8_t*>(words), 0, size};
+}
+
 /// Those of `bits` where `mask`, which is as long, is set.
 BitSpan extract_bits(BitSpan bits, BitSpan mask, std::uint64_t* out) noexcept;
 

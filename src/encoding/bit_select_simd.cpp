@@ -119,13 +119,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace inlay::encoding {
-namespace {
-
-BitSpan bits_in(const std::uint64_t* words, std::size_t size) {
-  return {reinterpret_cast<const std::uint8_t*>(words), 0, size};
-}
-
-}  // namespace
 
 HWY_EXPORT(extract_bits_kernel);
 HWY_EXPORT(deposit_bits_kernel);

@@ -15,6 +15,9 @@ namespace inlay::parquet {
 /// `read` may be called concurrently.
 class ChunkBytes {
  public:
+  /// For a chunk that is read on its own.
+  static constexpr std::size_t usual_piece_size = 8 << 20;
+
   ChunkBytes(const RandomAccessFile& file, AllocatorPtr allocator) : file_(file), allocator_(std::move(allocator)) {}
 
   /// Says which rising ranges of a remote file will be read, and how many bytes to fetch at once. Returns the first

@@ -12,14 +12,10 @@ namespace {
 
 constexpr std::size_t few_rows = 256;
 
-BitSpan bits_of_block(const BlockBits& block, std::size_t count) {
-  return {reinterpret_cast<const std::uint8_t*>(block.items), 0, count};
-}
-
 BitSpan levels_at_least(Bytes levels, int threshold, BlockBits& room) {
   room.items[levels.size() / 64] = 0;
   pack_at_least(levels, static_cast<std::uint8_t>(threshold), reinterpret_cast<std::uint8_t*>(room.items));
-  return bits_of_block(room, levels.size());
+  return encoding::bits_in(room.items, levels.size());
 }
 
 std::size_t count_present(BitSpan bits, std::size_t size) { return bits.data != nullptr ? count_set(bits) : size; }
@@ -167,7 +163,7 @@ BitSpan ColumnReader::decode_presence(std::size_t count, BlockBits& room) {
   if (max_level == 0 || (!leaf_.keeps_levels && definition_runs_.skip_repeats(count, max_level))) return {};
   if (max_level == 1 && !leaf_.keeps_levels) {
     definition_runs_.read_bits(count, room.items);
-    return bits_of_block(room, count);
+    return encoding::bits_in(room.items, count);
   }
   definitions_.resize(count);
   decode_levels(definition_runs_, max_level, count, definitions_.data());
@@ -310,7 +306,7 @@ void ColumnReader::append_entries(const Entries& entries) {
       const std::uint64_t slots = has_slot.data != nullptr ? word_at(has_slot, first) : ~std::uint64_t{0};
       room.items[first / 64] = slots & word_at(entries.is_wanted, first);
     }
-    has_slot = bits_of_block(room, entries.count);
+    has_slot = encoding::bits_in(room.items, entries.count);
   }
   BitSpan slots{.size = count_present(has_slot, entries.count)};
   BlockBits validity_room;

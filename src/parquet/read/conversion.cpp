@@ -4,12 +4,13 @@
 #include <array>
 
 #include "base/fail.h"
+#include "parquet/format/int96.h"
 #include "parquet/format/statistics_trust.h"
 
 namespace inlay::parquet {
 namespace {
 
-constexpr std::int64_t milliseconds_in_day = 86'400'000;
+constexpr std::int64_t milliseconds_in_day = ticks_per_day(TimeUnit::milliseconds);
 
 bool counts_seconds(const DataType& type) {
   return (type.id() == TypeId::timestamp || type.id() == TypeId::time32) && type.unit() == TimeUnit::seconds;
@@ -127,10 +128,10 @@ void ValueConversion::from_big_endian(const std::uint8_t* stored, std::size_t co
 void ValueConversion::from_int96(const std::uint8_t* stored, std::size_t count, std::uint8_t* out) const {
   bool overflows = false;
   const auto convert = [&](auto tick) {
-    constexpr std::int64_t ticks_per_day = Int96::seconds_per_day * Int96::nanoseconds_per_second / tick;
     for (std::size_t i = 0; i < count; ++i) {
       const Int96 time = Int96::at(stored + i * Int96::size);
-      const Int128 ticks = Int128{time.days} * ticks_per_day + time.nanoseconds / tick - (time.nanoseconds % tick < 0);
+      const Int128 ticks =
+          Int128{time.days} * (nanoseconds_per_day / tick) + time.nanoseconds / tick - (time.nanoseconds % tick < 0);
       overflows |= ticks != static_cast<std::int64_t>(ticks);
       store(out + i * 8, static_cast<std::int64_t>(ticks));
     }

@@ -45,24 +45,6 @@ class ValueConversion {
   Kind kind_ = Kind::identity;
 };
 
-/// An INT96 timestamp, counted from 1970.
-struct Int96 {
-  static constexpr std::size_t size = 12;
-  static constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
-  static constexpr std::int64_t seconds_per_day = 86'400;
-
-  std::int64_t nanoseconds;
-  std::int64_t days;
-
-  static Int96 at(const std::uint8_t* stored) noexcept {
-    constexpr std::int64_t julian_day_of_1970 = 2'440'588;
-    return {load<std::int64_t>(stored), load<std::int32_t>(stored + 8) - julian_day_of_1970};
-  }
-  Int128 total_nanoseconds() const noexcept {
-    return Int128{days} * (seconds_per_day * nanoseconds_per_second) + nanoseconds;
-  }
-};
-
 /// The one way that the leaf stores a row of `values`, in the PLAIN encoding and without a length.
 /// Nothing if it has several ways, or none.
 std::optional<std::string> stored_form(const Leaf& leaf, const Array& values, std::size_t row);

@@ -73,7 +73,6 @@ class FileScan final : public Scan {
   struct Job {
     RowGroupScan* group = nullptr;
     RowWindow window{};
-
     bool is_task = false;
     std::optional<RecordBatch> batch{};
     bool is_too_large = false;

@@ -5,8 +5,8 @@
 
 #include "base/fail.h"
 #include "base/tasks.h"
+#include "parquet/format/int96.h"
 #include "parquet/read/column_reader.h"
-#include "parquet/read/conversion.h"
 
 namespace inlay::parquet {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::array units_from_finest = {TimeUnit::nanoseconds, TimeUnit::micro
 struct Int96Extent {
   Int128 earliest = 0;
   Int128 latest = 0;
-  std::int64_t common_tick = Int96::nanoseconds_per_second;  ///< The coarsest unit that divides every value.
+  std::int64_t common_tick = nanoseconds_per_second;  ///< The coarsest unit that divides every value.
 
   void add(const Array& values) {
     const std::uint8_t* stored = values.parts().buffers[0].data();
@@ -25,8 +25,8 @@ struct Int96Extent {
       const Int96 time = Int96::at(stored + row * Int96::size);
       earliest = std::min(earliest, time.total_nanoseconds());
       latest = std::max(latest, time.total_nanoseconds());
-      const auto fraction = static_cast<std::int32_t>(time.nanoseconds % Int96::nanoseconds_per_second);
-      const std::int64_t tick = fraction == 0               ? Int96::nanoseconds_per_second
+      const auto fraction = static_cast<std::int32_t>(time.nanoseconds % nanoseconds_per_second);
+      const std::int64_t tick = fraction == 0               ? nanoseconds_per_second
                                 : fraction % 1'000'000 == 0 ? 1'000'000
                                 : fraction % 1'000 == 0     ? 1'000
                                                             : 1;
@@ -35,18 +35,17 @@ struct Int96Extent {
   }
 
   bool fits(TimeUnit unit) const {
-    const std::int64_t tick = Int96::nanoseconds_per_second / ticks_per_second(unit);
+    const std::int64_t tick = nanoseconds_in(unit);
     return tick <= common_tick && earliest / tick >= INT64_MIN && latest / tick <= INT64_MAX;
   }
 };
 
 Int96Extent measure_chunk(const ReadContext& context, const Leaf& leaf, std::size_t row_group) {
   constexpr std::int64_t values_at_once = 1 << 15;
-  constexpr std::size_t request_size = 8 << 20;
   Int96Extent extent;
   if (context.file->rows_in(row_group) == 0) return extent;
   ChunkSource chunk(context, leaf, row_group);
-  if (context.file->bytes().is_remote()) chunk.plan_requests({}, request_size);
+  if (context.file->bytes().is_remote()) chunk.plan_requests({}, ChunkBytes::usual_piece_size);
   ColumnReader reader(chunk);
   const std::int64_t step = ceil_div(values_at_once, chunk.info().num_values / chunk.rows());
   for (RowSpan rows; rows.end < chunk.rows();) {

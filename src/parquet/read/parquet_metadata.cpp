@@ -129,11 +129,10 @@ ColumnChunkMetadata ParquetMetadata::column_chunk(std::size_t row_group, std::si
 
 std::vector<PageMetadata> ParquetMetadata::pages(std::size_t row_group, std::size_t column) const {
   return about_column(*file_, row_group, column, [&](const ColumnDescriptor&) {
-    constexpr std::size_t request_size = 8 << 20;
     const parquet::ReadContext context = ParquetFile::context_of(file_);
     const parquet::ChunkInfo chunk = file_->chunk(row_group, column);
     parquet::ChunkBytes bytes(file_->bytes(), {});
-    if (file_->bytes().is_remote()) bytes.plan({&chunk.pages, 1}, request_size);
+    if (file_->bytes().is_remote()) bytes.plan({&chunk.pages, 1}, parquet::ChunkBytes::usual_piece_size);
     parquet::PageReader reader(context, chunk, bytes);
     std::vector<PageMetadata> pages;
     for (std::uint64_t offset = chunk.pages.offset; offset < chunk.pages.offset + chunk.pages.length;) {

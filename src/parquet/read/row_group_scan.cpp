@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/fail.h"
-
 #include "encoding/bit_select.h"
 #include "parquet/read/assembly.h"
 
@@ -43,7 +42,6 @@ class RowGroupScan::WindowReader {
         plan_(group.plan_),
         allocator_(plan_.context.allocator),
         window_(window),
-
         budget_(window.rows.size() > 1 ? group.pacing_.max_batch_bytes : SIZE_MAX),
         count_(window.rows.size()),
         fields_(plan_.fields.size()) {}

@@ -3,7 +3,6 @@
 #include <inlay/record_batch.h>
 
 #include <cstddef>
-
 #include <mutex>
 #include <optional>
 #include <vector>

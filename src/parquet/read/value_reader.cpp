@@ -52,7 +52,7 @@ class BooleanReader final : public ValueReader {
 
   void read(const Picks& picks, BitSpan slots) override {
     BlockBits room;
-    BitSpan dense{reinterpret_cast<const std::uint8_t*>(room.items), 0, picks.count};
+    BitSpan dense = encoding::bits_in(room.items, picks.count);
     if (is_plain_) {
       dense = take_plain(picks.count);
     } else {
@@ -85,7 +85,7 @@ class BooleanReader final : public ValueReader {
     BlockBits picked{};
     for (std::size_t i = 0; i < indices.size(); ++i)
       picked.items[i / 64] |= std::uint64_t{entries[indices[i]]} << i % 64;
-    append({reinterpret_cast<const std::uint8_t*>(picked.items), 0, indices.size()}, slots);
+    append(encoding::bits_in(picked.items, indices.size()), slots);
   }
 
   void append(BitSpan dense, BitSpan slots) {

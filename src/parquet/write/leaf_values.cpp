@@ -7,15 +7,14 @@
 #include "columnar/layouts.h"
 #include "columnar/time_scale.h"
 #include "encoding/encode_kernels.h"
+#include "parquet/format/int96.h"
 
 namespace inlay::parquet {
 namespace {
 
 using encoding::ValueBlock;
 
-constexpr std::int64_t seconds_in_a_day = 86'400;
-constexpr std::int64_t date64_ticks_in_a_day = 1000 * seconds_in_a_day;
-constexpr std::int64_t julian_day_of_1970 = 2'440'588;
+constexpr std::int64_t date64_ticks_in_a_day = ticks_per_day(TimeUnit::milliseconds);
 
 /// Calls `visit(slot_at)` with a function from an index to its slot, so that a loop is compiled once for each kind.
 template <class Visit>
@@ -230,20 +229,18 @@ ValueBlock LeafValues::gather_decimal_strings(SlotList slots) {
   });
 }
 
-/// The nanosecond of the day, and then the Julian day.
 ValueBlock LeafValues::gather_int96(SlotList slots) {
   const std::int64_t* values = array_.values<std::int64_t>().data();
-  const std::int64_t per_second = ticks_per_second(array_.type().unit());
-  const std::int64_t per_day = per_second * seconds_in_a_day;
-  const std::int64_t nanoseconds_per_tick = ticks_per_second(TimeUnit::nanoseconds) / per_second;
+  const std::int64_t per_day = ticks_per_day(array_.type().unit());
+  const std::int64_t nanoseconds_per_tick = nanoseconds_in(array_.type().unit());
   const std::size_t width = plan_.format.width;
   converted_.clear();
   char* converted = reinterpret_cast<char*>(converted_.extend(slots.count * width));
   return encoding::make_string_block(plan_.format, slots.count, scratch_, [=](std::size_t i) {
     const std::int64_t ticks = values[slots[i]];
     const std::int64_t borrow = ticks % per_day < 0 ? 1 : 0;
-    store(converted + i * width, (ticks % per_day + borrow * per_day) * nanoseconds_per_tick);
-    store(converted + i * width + 8, static_cast<std::int32_t>(ticks / per_day - borrow + julian_day_of_1970));
+    Int96{(ticks % per_day + borrow * per_day) * nanoseconds_per_tick, ticks / per_day - borrow}.put(converted +
+                                                                                                     i * width);
     return std::string_view(converted + i * width, width);
   });
 }
@@ -265,9 +262,9 @@ std::optional<std::string> LeafValues::find_misfit(SlotList slots) const {
   };
   std::optional<std::size_t> index;
   if (is_int96) {
-    const std::int64_t per_day = ticks_per_second(type.unit()) * seconds_in_a_day;
+    const std::int64_t per_day = ticks_per_day(type.unit());
     index = find_refused(slots, [=](std::size_t slot) {
-      return is_within<std::uint64_t>(ticks_at(slot) / per_day + julian_day_of_1970, INT32_MAX);
+      return is_within<std::uint64_t>(ticks_at(slot) / per_day + Int96::julian_day_of_1970, INT32_MAX);
     });
   } else if (is_time_of_day) {
     const std::uint64_t day = ticks_per_day(type.unit());
