@@ -38,7 +38,7 @@ struct IpcWriteOptions {
   IpcFormat format = IpcFormat::file;
   Compression compression = Compression::uncompressed;  ///< Or `lz4` or `zstd`.
   std::optional<int> compression_level{};
-  /// Also stores the entries of a dictionary array that no row uses, such as the values that a filter took out.
+  /// Also stores the entries of an unordered dictionary that no row uses, such as the values that a filter took out.
   bool keep_unused_entries = false;
 
   FileSystemPtr file_system{};

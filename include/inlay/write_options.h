@@ -58,7 +58,7 @@ struct WriteOptions {
   Encodings encodings = Encodings::portable;
   bool dictionary = true;                               ///< Whether dictionary encoding is weighed at all.
   std::size_t dictionary_bytes = std::size_t{4} << 20;  ///< A dictionary stops growing at about this size.
-  /// Also stores the entries of a dictionary array that no row uses, such as the values that a filter took out.
+  /// Also stores the entries of an unordered dictionary that no row uses, such as the values that a filter took out.
   bool keep_unused_entries = false;
 
   // A row group or a page ends at whichever limit comes first, and always between rows.

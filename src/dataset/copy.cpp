@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/fail.h"
+#include "columnar/dictionaries.h"
 #include "dataset/file_sink.h"
 #include "dataset/scan_plan.h"
 #include "io/paths.h"
@@ -87,19 +88,48 @@ CopySummary copy_text(std::span<const DataFile> files, const std::string& destin
   }
 }
 
+/// Writers store an ordered dictionary whole, with the values of the rows that a copy leaves out. So this calls one
+/// ordered only if the first rows use all of it.
+class PartialRows final : public RecordBatchReader {
+ public:
+  explicit PartialRows(RecordBatchReader& rows)
+      : rows_(rows),
+        first_(rows.next()),
+        schema_(first_ ? without_partial_orders(rows.schema(), *first_) : rows.schema()) {}
+
+  const Schema& schema() const noexcept override { return schema_; }
+  std::optional<RecordBatch> next() override {
+    const std::optional<RecordBatch> batch = first_ ? std::exchange(first_, std::nullopt) : rows_.next();
+    return batch ? std::optional(with_orders_of(schema_, *batch)) : std::nullopt;
+  }
+
+ private:
+  RecordBatchReader& rows_;
+  std::optional<RecordBatch> first_;
+  Schema schema_;
+};
+
+bool would_keep_dropped_values(const Schema& schema, const CopyOptions& options) {
+  const bool is_asked_to = options.write.keep_unused_entries || options.write.parquet.keep_unused_entries;
+  return (!options.scan.filter.empty() || options.scan.limit) && !is_asked_to && has_ordered_dictionary(schema);
+}
+
 CopySummary copy_scan(const ScanPlan& plan, const std::string& destination, const CopyOptions& options) {
   std::vector<DataFile> files;
   for (const PlannedFile& planned : plan.files()) files.push_back(planned.file);
   refuse_own_input(files, destination, options.write);
   CopySummary summary{.total_bytes = total_bytes_of(files)};
   const std::unique_ptr<Scan> scan = plan.stream(false);
-  DatasetWriter writer(destination, scan->schema(), options.write);
+  std::optional<PartialRows> partial;
+  if (would_keep_dropped_values(scan->schema(), options)) partial.emplace(*scan);
+  RecordBatchReader& rows = partial ? static_cast<RecordBatchReader&>(*partial) : *scan;
+  DatasetWriter writer(destination, rows.schema(), options.write);
   const auto update = [&] {
     summary.written = writer.summary();
     summary.scanned = scan->stats();
     summary.bytes_read = summary.scanned.bytes_read + summary.scanned.bytes_skipped;
   };
-  copy_batches(*scan, writer, [&] {
+  copy_batches(rows, writer, [&] {
     if (!options.on_progress) return;
     update();
     options.on_progress(summary);

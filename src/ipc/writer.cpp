@@ -28,24 +28,25 @@ class Writer final : public RecordBatchWriter {
  public:
   Writer(std::shared_ptr<OutputStream> output, const Schema& schema, IpcWriteOptions options, Packer packer)
       : output_(std::move(output)),
-        given_(schema),
         schema_(number_dictionaries(schema)),
         options_(std::move(options)),
         packer_(std::move(packer)) {
-    if (options_.keep_unused_entries || !has_ordered_dictionary(schema)) send_schema(schema);
+    if (is_file()) send({bytes_of(file_magic), padding_after(file_magic.size())});
+    send({encode_schema_message(schema).bytes()});
   }
 
   void write(const RecordBatch& batch) override {
     check_open();
     check_types(batch);
-    if (position_ == 0 && holds_back(batch)) return;
-    send_batch(batch);
+    const int threads = batch.byte_size() >= large_batch_bytes ? options_.threads : 1;
+    FlatArrays arrays = flatten_batch(batch, threads);
+    send_changed_dictionaries();
+    send_arrays(std::move(arrays), batch.num_rows(), std::nullopt, threads);
   }
 
   void close() override {
     if (state_ == State::closed) return;
     check_open();
-    if (position_ == 0) send_schema(given_);
     if (is_file()) send_shared_dictionaries();
     const std::uint32_t end_of_stream[] = {continuation_marker, 0};
     send({Bytes(reinterpret_cast<const std::uint8_t*>(end_of_stream), sizeof(end_of_stream))});
@@ -80,51 +81,16 @@ class Writer final : public RecordBatchWriter {
   }
 
   void check_types(const RecordBatch& batch) const {
-    if (std::ranges::equal(batch.schema().fields(), given_.fields(),
+    if (std::ranges::equal(batch.schema().fields(), schema_.schema.fields(),
                            [](const Field& a, const Field& b) { return a.name == b.name && a.type == b.type; })) {
       return;
     }
     fail(ErrorKind::invalid_input, "the batch has the columns {}, and the writer {}", quote(batch.schema().to_string()),
-         quote(given_.to_string()));
+         quote(schema_.schema.to_string()));
   }
 
-  /// An ordered dictionary that loses entries stays ordered only if no other part of its scale follows. So the schema
-  /// waits for the first rows and, if they leave entries unused, for what comes after them.
-  bool holds_back(const RecordBatch& batch) {
-    in_file(output_->name(), [&] { batch.validate(); });
-    if (batch.num_rows() == 0) return true;
-    const Schema safe = without_partial_orders(given_, first_batch_.value_or(batch));
-    if (first_batch_ || safe == given_) {
-      send_schema(safe);
-      return false;
-    }
-    const DictionaryHook unchanged = [](const Array& array, const DictionaryIds&) { return array; };
-    flatten_batch(batch, unchanged, 1);  // Refuses now whatever it would refuse later.
-    first_batch_ = batch;
-    return true;
-  }
-
-  void send_schema(const Schema& schema) {
-    schema_.schema = schema;
-    if (is_file()) send({bytes_of(file_magic), padding_after(file_magic.size())});
-    send({encode_schema_message(schema).bytes()});
-    if (!first_batch_) return;
-    try {
-      send_batch(*std::exchange(first_batch_, std::nullopt));
-    } catch (...) {
-      state_ = State::failed;  // Its rows were accepted.
-      throw;
-    }
-  }
-
-  void send_batch(const RecordBatch& batch) {
-    const int threads = batch.byte_size() >= large_batch_bytes ? options_.threads : 1;
-    FlatArrays arrays = flatten_batch(with_orders_of(schema_.schema, batch), dictionary_hook(), threads);
-    send_changed_dictionaries();
-    send_arrays(std::move(arrays), batch.num_rows(), std::nullopt, threads);
-  }
-
-  FlatArrays flatten_batch(const RecordBatch& batch, const DictionaryHook& hook, int threads) try {
+  FlatArrays flatten_batch(const RecordBatch& batch, int threads) try {
+    const DictionaryHook hook = dictionary_hook();
     std::vector<FlatArrays> columns(batch.num_columns());
     parallel_for(columns.size(), threads, [&](std::size_t i) {
       columns[i] = at_place([&] { return Place{.file = output_->name(), .column = schema_.schema[i].name}; },
@@ -153,7 +119,8 @@ class Writer final : public RecordBatchWriter {
         given.dictionary().validate();
         dictionary.checked = given.dictionary();
       }
-      Array array = options_.keep_unused_entries ? given : without_unused_entries(given, options_.allocator);
+      const bool is_kept_whole = options_.keep_unused_entries || given.type().is_ordered();
+      Array array = is_kept_whole ? given : without_unused_entries(given, options_.allocator);
       if (is_file()) return adopt_into_file(dictionary.shared, array);
       if (!dictionary.latest || !is_same_memory(*dictionary.latest, array.dictionary())) {
         dictionary.unsent = flatten(array.dictionary(), ids, dictionary_hook(), options_.allocator);
@@ -243,9 +210,7 @@ class Writer final : public RecordBatchWriter {
   }
 
   std::shared_ptr<OutputStream> output_;
-  Schema given_;
-  NumberedSchema schema_;                   ///< As it is written.
-  std::optional<RecordBatch> first_batch_;  ///< While the schema waits.
+  NumberedSchema schema_;
   IpcWriteOptions options_;
   Packer packer_;
   State state_ = State::open;

@@ -26,36 +26,33 @@ def seen_by_pandas(table: pa.Table) -> str:
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_only_used_entries_are_stored_and_a_stated_order_is_true(tmp_path: Path, seed: int) -> None:
+def test_a_scale_is_stored_whole_and_of_other_dictionaries_only_the_used_entries(tmp_path: Path, seed: int) -> None:
     rng, path = random.Random(seed), tmp_path / "t.parquet"
     scale = [f"<{number}>" for number in rng.sample(range(1000), rng.choice([3, 20, 120]))]
     allowed = [None, *rng.sample(range(len(scale)), rng.randrange(len(scale)))]
     chunks = [rng.choices(allowed, k=rng.choice([1, 10, 300])) for _ in range(rng.choice([1, 4]))]
-    table = levels(*chunks, scale=scale, ordered=seed % 4 != 0)
+    table = levels(*chunks, scale=scale, ordered=seed % 2 != 0)
     group_rows = rng.choice([7, 100, 10_000])
     options = {"row_group_rows": group_rows, "page_rows": rng.choice([5, 1000]), "bloom_filters": ["level"]}
     product.write(table, path, compression="uncompressed", **options)
 
     read, values = pq.read_table(path), table["level"].to_pylist()
     assert read["level"].to_pylist() == pl.read_parquet(path)["level"].to_list() == values
-    used = [entry for entry in scale if entry in values]
+    ordered = table["level"].type.ordered
+    used = [entry for entry in scale if ordered or entry in values]
     assert [entry for entry in scale if entry.encode() in path.read_bytes()] == used
     kind = read["level"].to_pandas().dtype
-    if len(chunks) == 1 or group_rows >= len(values):
-        assert kind.ordered == table["level"].type.ordered
+    assert kind.ordered == ordered
+    if ordered or len(chunks) == 1 or group_rows >= len(values):
         assert list(kind.categories) == used
-    assert not kind.ordered or list(kind.categories) == used
     assert product.cli("verify", path).returncode == 0
 
 
 @pytest.mark.parametrize(
     ("chunks", "options", "expected"),
     [
-        ([[3], [0]], {}, "low < high"),
-        ([[3, 0]], {"row_group_rows": 1}, "low < high"),
-        ([[0], [3]], {"row_group_rows": 1}, "low < high"),
-        ([[3], [0]], {"row_group_rows": 1}, "high, low"),
-        ([[3], [0]], {"row_group_rows": 1, "keep_unused_entries": True}, "low < medium < secret < high"),
+        ([[3], [0]], {}, "low < medium < secret < high"),
+        ([[3], [0]], {"row_group_rows": 1}, "low < medium < secret < high"),
         ([[3, 0]], {"dictionary": False}, "high, low"),
     ],
 )
@@ -65,7 +62,7 @@ def test_order_across_row_groups(tmp_path: Path, chunks, options, expected) -> N
 
 
 def test_entries_below_a_null_or_outside_a_slice_are_not_stored(tmp_path: Path) -> None:
-    items = levels([2, 0, 2, 3])["level"].chunk(0)
+    items = levels([2, 0, 2, 3], ordered=False)["level"].chunk(0)
     lists = pa.ListArray.from_arrays([0, 1, 2, 3, 4], items, mask=pa.array([False, False, True, False]))[1:]
     product.write(pa.table({"lists": lists}), tmp_path / "t.parquet", compression="uncompressed")
     assert b"secret" not in (tmp_path / "t.parquet").read_bytes()
@@ -83,22 +80,34 @@ def test_a_large_dictionary_drops_its_unused_entries(tmp_path: Path) -> None:
 def test_data_frames_come_back(tmp_path: Path) -> None:
     frame = pd.DataFrame({"level": pd.Categorical(["high", "low"], SCALE, ordered=True)})
     product.write(pa.Table.from_pandas(frame), tmp_path / "t.parquet")
-    pd.testing.assert_series_equal(
-        pd.read_parquet(tmp_path / "t.parquet").level, frame.level.cat.remove_unused_categories()
-    )
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "t.parquet"), frame)
     enum = pl.DataFrame({"level": pl.Series(["high", "low"], dtype=pl.Enum(SCALE))})
     product.write(enum.to_arrow(), tmp_path / "t.parquet")
     assert pl.read_parquet(tmp_path / "t.parquet").equals(enum)
 
 
 @pytest.mark.parametrize("how", ["merge", "append"])
-@pytest.mark.parametrize(("second", "expected"), [([3], "low < high"), ([1], "low, high, medium")])
+@pytest.mark.parametrize(("second", "expected"), [(SCALE[:2], " < ".join(SCALE)), (SCALE[::-1], ", ".join(SCALE))])
 def test_order_across_joined_files(tmp_path: Path, how, second, expected) -> None:
     first, joined = tmp_path / "a.parquet", tmp_path / "t.parquet"
     product.write(levels([3, 0]), first if how == "merge" else joined)
-    product.write(levels(second), tmp_path / "b.parquet" if how == "merge" else joined, if_exists="append")
+    product.write(levels([1], scale=second), tmp_path / "b.parquet" if how == "merge" else joined, if_exists="append")
     assert how == "append" or product.cli("merge", first, tmp_path / "b.parquet", "-o", joined).returncode == 0
     assert seen_by_pandas(pq.read_table(joined)) == expected
+
+
+@pytest.mark.parametrize("to", ["parquet", "arrow"])
+@pytest.mark.parametrize(
+    ("condition", "expected"), [("level != 'secret'", "low, high"), ("level != 'none'", " < ".join(SCALE))]
+)
+def test_a_filtered_copy_holds_no_value_that_it_left_out(tmp_path: Path, to, condition, expected) -> None:
+    source, copy = tmp_path / "all.parquet", tmp_path / f"copy.{to}"
+    product.write(levels([3, 2, 0, 1] if "none" in condition else [3, 2, 0]), source)
+    product.cli(
+        "convert", source, "-o", copy, "--filter", condition, "--compression", "uncompressed"
+    ).check_returncode()
+    assert seen_by_pandas(ds.dataset(copy, format=to).to_table()) == expected
+    assert (b"secret" in copy.read_bytes()) == ("secret" in expected)
 
 
 @pytest.mark.parametrize("to", ["parquet", "arrow"])

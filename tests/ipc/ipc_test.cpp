@@ -128,7 +128,7 @@ TEST_CASE("rows that were sliced away or are null leave no trace") {
                      .length = 2,
                      .buffers = {Buffer(bytes_of({"\0\0\0\0\1\0\0\0\2\0\0\0", 12}))},
                      .children = {words}});
-  for (const Array& whole : {words, lists, encoded(words, {0, 1}), encoded(words, {0, 1}, true)}) {
+  for (const Array& whole : {words, lists, encoded(words, {0, 1})}) {
     ArrayParts parts = whole.parts();
     parts.validity = Buffer(bytes_of("\x02"));
     parts.null_count = 1;
@@ -141,11 +141,12 @@ TEST_CASE("rows that were sliced away or are null leave no trace") {
   }
 }
 
-TEST_CASE("a dictionary that loses entries stays ordered only where readers get its order right") {
+TEST_CASE("an ordered dictionary is stored whole, and another only on request") {
   const IpcFormat format = GENERATE(IpcFormat::file, IpcFormat::stream);
-  const auto stored = [&](const std::vector<std::vector<std::uint8_t>>& rows, bool keeps_entries = false) {
+  const auto stored = [&](const std::vector<std::vector<std::uint8_t>>& rows, bool is_ordered,
+                          bool keeps_entries = false) {
     std::vector<RecordBatch> batches;
-    for (const auto& indices : rows) batches.push_back(batch_of(encoded(texts({"a", "b", "c"}), indices, true)));
+    for (const auto& indices : rows) batches.push_back(batch_of(encoded(texts({"a", "b", "c"}), indices, is_ordered)));
     const Table table = read_back(written(batches, {.format = format, .keep_unused_entries = keeps_entries}));
     CHECK(table.to_tsv() == Table(batches[0].schema(), batches).to_tsv());
     const Array joined = table.combine().column(0);
@@ -154,10 +155,10 @@ TEST_CASE("a dictionary that loses entries stays ordered only where readers get 
       text += joined.dictionary().bytes_at(entry);
     return text;
   };
-  CHECK(stored({{}, {2, 0}}) == "ordered ac");
-  CHECK(stored({{2, 0, 1}, {1}}) == "ordered abc");
-  CHECK(stored({{2}, {0}}) == "ca");
   CHECK(stored({{2}, {0}}, true) == "ordered abc");
+  CHECK(stored({{}, {2, 0}}, false) == "ac");
+  CHECK(stored({{2}, {0}}, false) == "ca");
+  CHECK(stored({{2}, {0}}, false, true) == "abc");
 }
 
 TEST_CASE("a time outside the day is refused") {

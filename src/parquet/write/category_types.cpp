@@ -53,6 +53,7 @@ void CategoryTypes::prepare(std::span<ColumnPlan> plans) const {
   for (const Column& column : columns_) {
     ColumnPlan& plan = plans[column.position];
     plan.lists_categories = true;
+    plan.is_ordered = column.type.is_ordered();
     if (plan.dictionary == if_smaller) plan.dictionary = always;
   }
 }

@@ -124,7 +124,8 @@ PooledVector<std::uint32_t> ChunkWriter::adopt_dictionary(const LeafSource& sour
   PooledVector<std::uint32_t> indices(valid.size(), allocator_);
   const std::size_t known_entries = dictionary_->size();
   dictionary_->intern(values.gather({0, valid.size(), valid.data()}), indices.data());
-  if (!plan_.keeps_unused_entries) unused_.add(known_entries, dictionary_->size());
+  const bool is_scale = plan_.is_ordered && source.leaf().type().is_ordered();
+  if (!plan_.keeps_unused_entries && !is_scale) unused_.add(known_entries, dictionary_->size());
   index_of_entry.resize(entries.length());
   for (std::size_t i = 0; i < valid.size(); ++i) {
     index_of_entry[valid[i]] = indices[i];

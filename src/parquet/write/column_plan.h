@@ -30,6 +30,7 @@ struct ColumnPlan {
   std::span<const Encoding> direct_encodings{};
   std::size_t dictionary_bytes = 0;
   bool keeps_unused_entries = false;
+  bool is_ordered = false;        ///< Whether the file calls the column an ordered dictionary.
   bool lists_categories = false;  ///< In EncodedChunk::categories.
 
   std::size_t page_rows = 0;
