@@ -40,7 +40,8 @@ Decode decode_indices(const Page& page) {
     if (picks.kept == 0) return runs.skip(picks.count);
     PooledVector<std::uint32_t> room(picks.count, page.allocator);
     const std::uint32_t largest = runs.read(picks, room.data());
-    expect(largest == *std::max_element(room.begin(), room.begin() + picks.kept), "the largest index is reported");
+    const std::uint32_t largest_picked = *std::max_element(room.begin(), room.begin() + picks.kept);
+    expect(picks.is_all() ? largest == largest_picked : largest >= largest_picked, "the largest index is reported");
     append_fixed(room.data(), sizeof(std::uint32_t), Picks::all(picks.kept), out);
   };
 }
@@ -123,7 +124,13 @@ void decompress(const Page& page) {
   const Codec& codec = Codec::get(static_cast<BlockFormat>(page.width % block_formats));
   codec.check_claimed_size(page.bytes.bytes(), page.count);
   ByteVector content(page.count, page.allocator);
+  ByteVector front(page.count, page.allocator);
+  const std::size_t wanted = page.count / 4;
+  const bool has_front = accepts([&] { codec.decompress_front(page.bytes.bytes(), front, wanted); });
   codec.decompress(page.bytes.bytes(), content);
+  expect(has_front && std::equal(front.begin(), front.begin() + wanted, content.begin()), "the front is the whole's");
+  expect(!codec.is_wrapper(page.bytes.bytes(), page.count) || page.bytes.text().ends_with(text_of(content)),
+         "a wrapper ends with its content");
 }
 
 }  // namespace

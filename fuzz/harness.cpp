@@ -30,8 +30,8 @@ std::size_t values_in(const Array& array) {
 
 void expect_ipc_round_trip(const Table& table) {
   const auto output = std::make_shared<MemoryOutput>();
-  const auto writer = create_ipc_writer(output, table.schema(), {.format = IpcFormat::stream, .threads = 1});
   const auto write = [&] {
+    const auto writer = create_ipc_writer(output, table.schema(), {.format = IpcFormat::stream, .threads = 1});
     for (const RecordBatch& batch : table.batches()) writer->write(batch);
     writer->close();
   };

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "base/fail.h"
+#include "base/utf8.h"
 #include "ipc/plain_types.h"
 #include "ipc/schema.h"
 #include "ipc/schema_message.h"
@@ -83,6 +85,8 @@ TablesOffset<wire::Field> encode_fields(FlatBufferBuilder& builder, std::span<co
   std::vector<Offset<wire::Field>> encoded;
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const Field& field = fields[i];
+    if (!is_utf8(field.name))
+      fail(ErrorKind::invalid_input, "the column name {} is not valid UTF-8", quote(field.name));
     const auto children = encode_fields(builder, field.type.value_type().fields(), ids[i].children);
     const auto [tag, type] = encode_type(builder, field.type.value_type());
     Offset<wire::Dictionary> dictionary;

@@ -161,6 +161,15 @@ TEST_CASE("an ordered dictionary is stored whole, and another only on request") 
   CHECK(stored({{2}, {0}}, false, true) == "abc");
 }
 
+TEST_CASE("a name that readers would refuse is not written, at any depth") {
+  const Field latin{"fl\xE1g", TypeId::int32};
+  for (const Field& field : {latin, Field{"outer", DataType::structure({latin})}}) {
+    const Error error = error_of([&] { create_ipc_writer(std::make_shared<MemoryOutput>(), Schema{field}); });
+    CHECK(error.kind() == ErrorKind::invalid_input);
+    CHECK(mentions(error, "not valid UTF-8"));
+  }
+}
+
 TEST_CASE("a time outside the day is refused") {
   const std::int32_t ticks = GENERATE(-1, 86'400);
   ArrayBuilder times(DataType::time(TimeUnit::seconds));
