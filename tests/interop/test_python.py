@@ -90,6 +90,7 @@ threading.Timer(0.1, lambda: {other_end}).start()
 
 
 def test_ctrl_c_ends_a_write_and_leaves_nothing(tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
     # The endless stream runs no Python code, which would notice the signal itself.
     batch = TABLE.to_batches()[0]
     rows = pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))
