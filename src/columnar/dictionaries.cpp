@@ -48,6 +48,14 @@ Field without_partial_orders(Field field, const Array& array) {
   return field;
 }
 
+Array without_unused_ordered_entries(const Array& array, const AllocatorPtr& allocator) {
+  if (!holds_ordered_dictionary({.type = array.type()})) return array;
+  ArrayParts parts =
+      (array.type().id() == TypeId::dictionary ? without_unused_entries(array, allocator) : array).parts();
+  for (Array& child : parts.children) child = without_unused_ordered_entries(child, allocator);
+  return Array(std::move(parts));
+}
+
 Array with_orders_of(const DataType& type, const Array& array) {
   if (type == array.type()) return array;
   ArrayParts parts = array.parts();
@@ -110,6 +118,13 @@ Schema without_partial_orders(const Schema& schema, const RecordBatch& batch) {
   for (const Field& field : schema.fields())
     fields.push_back(without_partial_orders(field, batch.column(fields.size())));
   return Schema(std::move(fields), schema.metadata());
+}
+
+RecordBatch without_unused_ordered_entries(const RecordBatch& batch, const AllocatorPtr& allocator) {
+  if (!has_ordered_dictionary(batch.schema())) return batch;
+  std::vector<Array> columns;
+  for (const Array& column : batch.columns()) columns.push_back(without_unused_ordered_entries(column, allocator));
+  return {batch.schema(), std::move(columns), batch.num_rows()};
 }
 
 RecordBatch with_orders_of(const Schema& schema, const RecordBatch& batch) {

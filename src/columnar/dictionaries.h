@@ -28,6 +28,9 @@ bool has_ordered_dictionary(const Schema& schema);
 /// dictionaries in the order that they meet the entries, which for parts of a scale may be a wrong one.
 Schema without_partial_orders(const Schema& schema, const RecordBatch& batch);
 
+/// The same rows, in which each ordered dictionary has only the entries that they use. Writers keep those whole.
+RecordBatch without_unused_ordered_entries(const RecordBatch& batch, const AllocatorPtr& allocator);
+
 /// The same memory under a schema that differs only in which dictionaries are ordered.
 RecordBatch with_orders_of(const Schema& schema, const RecordBatch& batch);
 

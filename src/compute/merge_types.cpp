@@ -99,6 +99,10 @@ std::optional<DataType> common_list(const DataType& a, const DataType& b) {
 std::optional<DataType> common_type(const DataType& a, const DataType& b) {
   if (a == b || b.id() == TypeId::null) return a;
   if (a.id() == TypeId::null) return b;
+  if (a.id() == TypeId::dictionary && b.id() == TypeId::dictionary && a.value_type() == b.value_type()) {
+    const TypeId index = a.index_type() == b.index_type() ? a.index_type() : TypeId::int32;
+    return DataType::dictionary(index, a.value_type(), a.is_ordered() && b.is_ordered());
+  }
   if (a.id() == TypeId::dictionary || b.id() == TypeId::dictionary) return common_type(a.value_type(), b.value_type());
   const auto both = [&](auto is_of_kind) { return is_of_kind(a) && is_of_kind(b); };
   if (a.is_integer() && b.is_integer()) return common_integer(a, b);

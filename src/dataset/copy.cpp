@@ -88,23 +88,26 @@ CopySummary copy_text(std::span<const DataFile> files, const std::string& destin
   }
 }
 
-/// Writers store an ordered dictionary whole, with the values of the rows that a copy leaves out. So this calls one
-/// ordered only if the first rows use all of it.
+/// Writers store an ordered dictionary whole, with the values of the rows that a copy leaves out. So this drops those,
+/// and calls a dictionary ordered only if the first rows use all of it.
 class PartialRows final : public RecordBatchReader {
  public:
-  explicit PartialRows(RecordBatchReader& rows)
+  PartialRows(RecordBatchReader& rows, AllocatorPtr allocator)
       : rows_(rows),
+        allocator_(std::move(allocator)),
         first_(rows.next()),
         schema_(first_ ? without_partial_orders(rows.schema(), *first_) : rows.schema()) {}
 
   const Schema& schema() const noexcept override { return schema_; }
   std::optional<RecordBatch> next() override {
     const std::optional<RecordBatch> batch = first_ ? std::exchange(first_, std::nullopt) : rows_.next();
-    return batch ? std::optional(with_orders_of(schema_, *batch)) : std::nullopt;
+    return batch ? std::optional(without_unused_ordered_entries(with_orders_of(schema_, *batch), allocator_))
+                 : std::nullopt;
   }
 
  private:
   RecordBatchReader& rows_;
+  AllocatorPtr allocator_;
   std::optional<RecordBatch> first_;
   Schema schema_;
 };
@@ -121,7 +124,7 @@ CopySummary copy_scan(const ScanPlan& plan, const std::string& destination, cons
   CopySummary summary{.total_bytes = total_bytes_of(files)};
   const std::unique_ptr<Scan> scan = plan.stream(false);
   std::optional<PartialRows> partial;
-  if (would_keep_dropped_values(scan->schema(), options)) partial.emplace(*scan);
+  if (would_keep_dropped_values(scan->schema(), options)) partial.emplace(*scan, options.write.allocator);
   RecordBatchReader& rows = partial ? static_cast<RecordBatchReader&>(*partial) : *scan;
   DatasetWriter writer(destination, rows.schema(), options.write);
   const auto update = [&] {

@@ -1,7 +1,6 @@
 #include "dataset/exclusions.h"
 
 #include "base/fail.h"
-#include "base/tasks.h"
 #include "dataset/part_names.h"
 #include "io/paths.h"
 
@@ -11,16 +10,6 @@ namespace {
 constexpr std::string_view list_prefix = ".inlay-";
 constexpr std::string_view list_suffix = ".exclude";
 constexpr std::string_view own_files = "*";
-
-/// A reader may be allowed to see nothing but its own partition.
-bool is_in_sight(FileSystem& file_system, const std::string& path) {
-  try {
-    return file_system.stat(path).has_value();
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::io) throw;
-    return false;
-  }
-}
 
 }  // namespace
 
@@ -50,23 +39,19 @@ void Exclusions::read_among(FileSystem& file_system, std::span<const FileInfo> f
   }
 }
 
-void Exclusions::read_above(FileSystem& file_system, std::string_view folder, std::span<const FileInfo> files,
-                            int threads) {
-  if (!is_key_folder(file_name(folder))) return;
-  std::set<std::string_view> stamps;
-  for (const FileInfo& file : files) {
-    if (const auto stamp = stamp_of_part(file.path)) stamps.insert(*stamp);
-  }
-  std::vector<std::string> lists;
+void Exclusions::read_above(FileSystem& file_system, std::string_view folder) {
   while (is_key_folder(file_name(folder))) {
     folder = parent_path(folder);
-    for (const std::string_view stamp : stamps) lists.push_back(exclusion_list_path(folder, stamp));
-  }
-  parallel_for(lists.size(), threads, [&](std::size_t i) {
-    if (!is_in_sight(file_system, lists[i])) lists[i].clear();
-  });
-  for (const std::string& list : lists) {
-    if (!list.empty()) read(file_system, list);
+    std::vector<FileInfo> files;
+    try {
+      files = file_system.list(folder.empty() ? "." : std::string(folder));
+    } catch (const Error& error) {
+      // A reader may be allowed to see nothing but its own partition.
+      if (error.kind() != ErrorKind::io) throw;
+    }
+    for (const FileInfo& file : files) {
+      if (is_exclusion_list(file.path)) read(file_system, join_path(folder, file_name(file.path)));
+    }
   }
 }
 

@@ -28,8 +28,8 @@ class Exclusions {
  public:
   /// Reads the lists among `files`.
   void read_among(FileSystem& file_system, std::span<const FileInfo> files);
-  /// If `folder` is a partition, reads the lists that the writers of its `files` may have left further up.
-  void read_above(FileSystem& file_system, std::string_view folder, std::span<const FileInfo> files, int threads);
+  /// If `folder` is a partition, reads the lists further up.
+  void read_above(FileSystem& file_system, std::string_view folder);
 
   /// True of the lists themselves too.
   bool contains(const std::string& path) const;

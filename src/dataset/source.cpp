@@ -164,8 +164,7 @@ void Source::list_below(const Folder& folder, const FolderTest& enter, Listing& 
   const std::size_t known = files.size();
   std::vector<FileInfo> found = root.file_system->list_tree(folder.path, should_enter);
   listing.exclusions.read_among(*root.file_system, found);
-  if (folder.path == root.folder)
-    listing.exclusions.read_above(*root.file_system, folder.path, found, threads_for(root.name));
+  if (folder.path == root.folder) listing.exclusions.read_above(*root.file_system, folder.path);
   for (FileInfo& info : found) {
     if (!admits(root, info.path, false) || listing.exclusions.contains(info.path)) continue;
     std::vector<KeyText> keys = keys_of_file(root, info.path);

@@ -230,6 +230,17 @@ TEST_CASE("a write that is killed at any step leaves the old rows or the new, an
   CHECK(outcomes == std::set<std::string>{"0 1", is_append ? "0 0 2 1 1 3" : "0 2 1 3"});
 }
 
+TEST_CASE("a partition that a killed write had emptied shows no replaced rows") {
+  const Store store;
+  store.write(numbered_table(2, 2), "d", {.partition_by = {"k"}});
+  const std::string old = store.files->list("d/k=1").at(0).path.substr(std::string_view("d/").size());
+  const auto list = store.files->create("d/.inlay-0123456789abcdef.exclude");
+  list->write(bytes_of(old + '\0'));
+  list->close();
+  CHECK(store.read("d").num_rows() == 1);
+  CHECK(mentions(error_of([&] { store.read("d/k=1"); }), "d/k=1"));
+}
+
 TEST_CASE("a copy keeps metadata and annotations, begins again for a late type, and spares its input") {
   const TempFolder folder;
   const MessageType schema = parse_schema("message m { required binary e (ENUM) = 7; optional binary j (JSON); }");

@@ -132,6 +132,30 @@ def test_partitions_hold_their_own_entries_and_state_no_wrong_order(tmp_path: Pa
     )
 
 
+@pytest.mark.parametrize("to", ["parquet", "arrow"])
+def test_partitions_with_and_without_the_whole_scale_read_as_a_dictionary(tmp_path: Path, to) -> None:
+    table = levels([0, 1, 2, 3, 3]).append_column("key", [[1, 1, 1, 1, 2]])
+    product.write(table, tmp_path / "d", format=to, partition_by=["key"])
+    read = product.read(tmp_path / "d")["level"]
+    assert read.type == pa.dictionary(pa.int8(), pa.string())
+    assert read.to_pylist() == table["level"].to_pylist()
+
+
+@pytest.mark.parametrize("to", ["parquet", "arrow"])
+@pytest.mark.parametrize("options", [["--filter", "key = 1"], ["--partition-by", "key"]])
+def test_a_longer_scale_in_later_rows_brings_no_unused_entry(tmp_path: Path, to, options) -> None:
+    first = levels([0, 1], scale=SCALE[:2]).append_column("key", [[1, 1]])
+    with pq.ParquetWriter(tmp_path / "all.parquet", first.schema) as writer:
+        writer.write_table(first)
+        writer.write_table(levels([0, 2]).append_column("key", [[1, 2]]))
+    copy = tmp_path / "copy"
+    arguments = ["-o", copy, "--to", to, "--compression", "uncompressed", *options]
+    product.cli("convert", tmp_path / "all.parquet", *arguments).check_returncode()
+    [public] = (copy / "key=1").iterdir() if copy.is_dir() else [copy]
+    assert b"secret" not in public.read_bytes()
+    assert product.read(public, format=to)["level"].to_pylist() == ["low", "medium", "low"]
+
+
 @pytest.mark.parametrize("partition_by", [[], ["key"]])
 @pytest.mark.parametrize(("batches", "index_type"), [(2, pa.int8()), (3, pa.int32())])
 def test_indices_widen_only_when_dictionaries_outgrow_them(tmp_path: Path, partition_by, batches, index_type) -> None:

@@ -100,6 +100,15 @@ void describe_table(const TableStart& start, std::string_view text, const TextRe
   layout.spare_cells = std::max(layout.spare_cells, count_spare_cells(data, layout.width));
 }
 
+bool first_row_ends_in_return(std::string_view text) noexcept {
+  bool is_quoted = false;
+  for (const char byte : text) {
+    is_quoted ^= byte == '"';
+    if (!is_quoted && (byte == '\r' || byte == '\n')) return byte == '\r';
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<CsvLayout> find_csv_layout(std::string_view text, Supply supply, const TextReadOptions& options,
@@ -109,7 +118,7 @@ std::optional<CsvLayout> find_csv_layout(std::string_view text, Supply supply, c
   CsvLayout layout;
   std::optional<char> separator = options.separator;
   const std::size_t first_size = first_line_size(text, supply);
-  layout.has_returns = text.substr(0, first_size).find('\r') != std::string_view::npos;
+  layout.has_returns = first_row_ends_in_return(text);
   if (const std::optional<char> declared = declared_separator(text.substr(0, first_size))) {
     separator = separator.value_or(*declared);
     layout.data_offset = first_size;

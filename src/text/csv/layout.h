@@ -18,7 +18,7 @@ struct CsvLayout {
   std::size_t width = 0;        ///< 0 for an input with no rows.
   std::size_t spare_cells = 0;  ///< How many more a row may end in, if they are empty.
   bool has_header = false;
-  bool has_returns = false;          ///< Whether the first line ends in `\r` or `\r\n`.
+  bool has_returns = false;          ///< Whether the first row ends in `\r` or `\r\n`.
   std::vector<std::string> names{};  ///< From the header, one for each cell. Some may be empty.
 
   std::size_t data_offset = 0;

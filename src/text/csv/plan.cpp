@@ -13,12 +13,11 @@
 namespace inlay::text {
 namespace {
 
-/// The size of the `last_null_row` that the block ends in, or 0. Only an input's last block can lack a line end.
+/// The size of the `last_null_row` that the block ends in, or 0.
 std::size_t last_null_row_size(std::string_view text, const CsvLayout& layout) {
-  if (text.ends_with('\n') || layout.has_returns || layout.width == 0) return 0;
-  if (layout.width == 1 && !layout.dialect.has_quotes) return 0;
-  const std::string_view last_line = text.substr(text.rfind('\n') + 1);
-  return last_line == last_null_row(layout.width, layout.dialect.separator) ? last_line.size() : 0;
+  if (layout.has_returns || layout.width == 0) return 0;
+  const std::string row = last_null_row(layout.width, layout.dialect.separator);
+  return text == row || text.ends_with('\n' + row) ? row.size() : 0;
 }
 
 /// Takes one block from rows of text to a batch. It first sets aside the rows of the wrong shape, so that they leave no

@@ -42,10 +42,10 @@ inline bool is_extra_line_end(std::string_view text, std::size_t at) noexcept {
   return at != 0 && text.substr(at - 1).starts_with("\r\r\n");
 }
 
-/// How text whose lines end in a bare `\n` spells a last row of nulls, which then has no line end. That tells it from
-/// the blank lines and bare separators that editors and spreadsheets leave below the data.
+/// How text whose lines end in a bare `\n` spells a last row of nulls: with no line end or, where that would leave
+/// nothing, with the other kind. That tells it from the blank rows that editors and spreadsheets leave below the data.
 inline std::string last_null_row(std::size_t width, char separator) {
-  return width == 1 ? "\"\"" : std::string(width - 1, separator);
+  return width == 1 ? "\r\n" : std::string(width - 1, separator);
 }
 
 struct CsvTail {

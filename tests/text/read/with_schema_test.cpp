@@ -133,8 +133,9 @@ TEST_CASE("a last row of nulls counts if it has no line end, in a file with bare
                {"a,b\r\nx,y\r\n,\r\n,", "x|y"},
                {"a,b\nx,y\n,\n ", "x|y"}},
               Schema{{"a", TypeId::string}, {"b", TypeId::string}});
-  check_cases({{"a\nx\n\n\"\"", R"(x / \N / \N)"}, {"a\nx\n\"\"\n", "x / "}}, Schema{{"a", TypeId::string}});
-  check_cases({{"a\nx\n\"\"", "x / "}}, Schema{{"a", TypeId::string, false}});
+  check_cases({{"a\nx\n\n\r\n", R"(x / \N / \N)"}, {"a\nx\n\"\"\n", "x / "}, {"a\nx\n\"\"", "x / "}},
+              Schema{{"a", TypeId::string}});
+  check_cases({{"\"a\rb\"\nx\n\r\n", R"(x / \N)"}}, Schema{{"a\rb", TypeId::string}});
 }
 
 TEST_CASE("a file reads the same under the schema that was inferred from it") {
