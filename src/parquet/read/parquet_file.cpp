@@ -51,7 +51,7 @@ ParquetFile::ParquetFile(std::shared_ptr<const RandomAccessFile> bytes, bool ver
     : bytes_(std::move(bytes)),
       verify_checksums_(verify_checksums),
       limits_(limits),
-      allocator_(allocator ? std::move(allocator) : Allocator::root()),
+      allocator_(allocator ? std::move(allocator) : AllocatorPtr(Allocator::root())),
       footer_(*bytes_, verify_checksums, limits, allocator_),
       writer_(footer_.created_by()) {}
 
