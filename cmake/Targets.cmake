@@ -39,6 +39,8 @@ function(inlay_configure_library target)
   inlay_configure_target(${target})
   set(exports ${PROJECT_SOURCE_DIR}/src/exports.map)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed LINKER:-z,nodelete)
+  # Leaves out what headers define and nothing calls, such as the pretty-printer of newer simdjson.
+  target_link_options(${target} PRIVATE LINKER:--gc-sections)
   set_target_properties(${target} PROPERTIES SOVERSION ${inlay_abi_version} LINK_DEPENDS ${exports})
 endfunction()
 
