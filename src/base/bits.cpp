@@ -34,6 +34,13 @@ void BitmapBuilder::append(BitSpan bits) {
   }
 }
 
+void BitmapBuilder::append_both(BitSpan a, BitSpan b) {
+  reserve(size_ + a.size);
+  for (std::size_t first = 0; first < a.size; first += 64) {
+    append_word(word_at(a, first) & word_at(b, first), std::min<std::size_t>(a.size - first, 64));
+  }
+}
+
 void BitmapBuilder::append_at_least(Bytes bytes, std::uint8_t threshold) {
   constexpr std::size_t block = 8192;
   std::uint8_t packed[block / 8 + 8];

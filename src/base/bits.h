@@ -90,6 +90,8 @@ class BitmapBuilder {
   void push_back(bool bit) { append_word(bit ? 1 : 0, 1); }
   void append(std::size_t count, bool bit);
   void append(BitSpan bits);
+  /// The bits that are set in two spans of one size.
+  void append_both(BitSpan a, BitSpan b);
   /// One bit for each byte: whether it is at least `threshold`.
   void append_at_least(Bytes bytes, std::uint8_t threshold);
 

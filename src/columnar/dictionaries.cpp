@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "columnar/entry_marks.h"
 #include "columnar/layouts.h"
 
 namespace inlay {
@@ -9,17 +10,13 @@ namespace {
 
 /// In rising order.
 PooledVector<std::uint32_t> used_entries(const Array& array, const AllocatorPtr& allocator) {
-  ByteVector is_used(allocator);
-  is_used.append(checked_offset<std::uint32_t>(array.dictionary().length()), 0);
+  EntryMarks marks(checked_offset<std::uint32_t>(array.dictionary().length()), allocator);
   visit_integer(array.type().index_type(), [&]<class Index>(Index) {
-    for_each_valid_row(
-        array, [marks = is_used.data(), indices = array.values<Index>()](std::size_t row) { marks[indices[row]] = 1; });
+    const std::span<const Index> indices = array.values<Index>();
+    if (array.null_count() == 0) return marks.mark(indices);
+    for_each_valid_row(array, [&](std::size_t row) { marks.mark(indices.subspan(row, 1)); });
   });
-  PooledVector<std::uint32_t> used(allocator);
-  for (std::uint32_t entry = 0; entry < is_used.size(); ++entry) {
-    if (is_used[entry] != 0) used.push_back(entry);
-  }
-  return used;
+  return marks.used();
 }
 
 bool holds_ordered_dictionary(const Field& field) {
@@ -82,12 +79,10 @@ Array without_unused_entries(const Array& array, const AllocatorPtr& allocator) 
   if (used.size() == array.dictionary().length()) return array;
   PooledVector<std::uint32_t> places(array.dictionary().length(), allocator);
   for (std::uint32_t place = 0; place < used.size(); ++place) places[used[place]] = place;
-  BitmapBuilder validity(allocator);
-  if (array.null_count() != 0) validity.append(array.validity());
   return Array({.type = array.type(),
                 .length = array.length(),
                 .null_count = array.null_count(),
-                .validity = validity.finish(),
+                .validity = own_validity(array, allocator),
                 .buffers = {moved_indices(array, places, allocator)},
                 .children = {take(array.dictionary(), used, allocator)}});
 }

@@ -60,6 +60,13 @@ inline Bytes value_bytes(const Array& array) noexcept {
   return array.parts().buffers[0].bytes().subspan(array.parts().offset * width, array.length() * width);
 }
 
+/// The validity of an array's own rows, from bit zero on. Empty if none is null.
+inline Buffer own_validity(const Array& array, const AllocatorPtr& allocator) {
+  BitmapBuilder validity(allocator);
+  if (array.null_count() != 0) validity.append(array.validity());
+  return validity.finish();
+}
+
 /// What all of an array's rows span: bytes of a string array, or items of any kind of list.
 ItemRange spanned_by(const Array& array) noexcept;
 

@@ -27,8 +27,8 @@ class Codec {
   /// `out` holds at least `max_compressed_size`. Returns the bytes used.
   virtual std::size_t compress(Bytes input, MutableBytes out, int level) const = 0;
   /// Fills exactly `out`, or throws ErrorKind::corrupt.
-  virtual void decompress(Bytes input, MutableBytes out)
-      const = 0;  /// As `decompress`, except that only the first `wanted` bytes of `out` need be filled.
+  virtual void decompress(Bytes input, MutableBytes out) const = 0;
+  /// As `decompress`, except that only the first `wanted` bytes of `out` need be filled.
   virtual void decompress_front(Bytes input, MutableBytes out, std::size_t /*wanted*/) const { decompress(input, out); }
   /// Whether `input` merely wraps the `size` bytes that it ends with, which then need no decompressing.
   virtual bool is_wrapper(Bytes /*input*/, std::size_t /*size*/) const noexcept { return false; }

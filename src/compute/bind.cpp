@@ -7,6 +7,7 @@
 #include "compute/expression_node.h"
 #include "compute/merge_types.h"
 #include "compute/predicate.h"
+#include "schema/dotted_path.h"
 
 namespace inlay::compute {
 namespace {
@@ -96,7 +97,7 @@ class Binder {
     const std::size_t column = position_of(node.columns[0], "");
     const std::size_t right =
         node.columns.size() == 1 ? column : position_of(node.columns[1], " (text goes in single quotes)");
-    return at_place([&] { return Place{.column = dotted_name(columns_[column].names)}; },
+    return at_place([&] { return Place{.column = schema::dotted_path(columns_[column].names)}; },
                     [&] { return bind_leaf(node, column, right, is_negated); });
   }
 
@@ -173,7 +174,7 @@ class Binder {
     std::optional<DataType> type = common_type(a, b);
     if (!type || b.is_nested()) {
       fail(ErrorKind::invalid_input, "the filter compares {} with column {} of {}", printable(a.to_string()),
-           quote(dotted_name(columns_[right].names)), printable(b.to_string()));
+           quote(schema::dotted_path(columns_[right].names)), printable(b.to_string()));
     }
     require_order(left, comparison);
     if (a.is_floating() || b.is_floating()) type = TypeId::float64;
@@ -213,7 +214,7 @@ class Binder {
       if (field.type.id() != TypeId::structure) continue;
       for (const Field& child : field.type.fields()) names.push_back(field.name + '.' + child.name);
     }
-    const std::string name = dotted_name(reference.path());
+    const std::string name = schema::dotted_path(reference.path());
     const std::string nearest = did_you_mean(name, std::vector<std::string_view>(names.begin(), names.end()));
     fail(ErrorKind::invalid_input, "the filter names {}, and there is no such column{}", quote(name),
          nearest.empty() ? advice : nearest);

@@ -9,8 +9,10 @@
 
 #include "base/float16.h"
 #include "columnar/layouts.h"
+#include "columnar/structs.h"
 #include "columnar/text_format.h"
 #include "columnar/text_parse.h"
+#include "columnar/time_scale.h"
 #include "compute/merge_types.h"
 #include "compute/numbering.h"
 #include "compute/ordered_key.h"
@@ -71,12 +73,10 @@ class Conversion {
 
   /// With the array's nulls, from offset 0.
   Array assemble(std::vector<Buffer> buffers, std::vector<Array> children = {}) const {
-    BitmapBuilder validity(allocator_);
-    if (array_.null_count() != 0) validity.append(array_.validity());
     return Array({.type = to_.type,
                   .length = array_.length(),
                   .null_count = array_.null_count(),
-                  .validity = validity.finish(),
+                  .validity = own_validity(array_, allocator_),
                   .buffers = std::move(buffers),
                   .children = std::move(children)});
   }
@@ -143,10 +143,10 @@ class Conversion {
   }
 
   Array as_integers() const {
-    const Int128 from = tick_of(array_.type());
-    const Int128 to = tick_of(to_.type);
-    const auto factor = static_cast<std::int64_t>(std::max<Int128>(from / to, 1));
-    const auto divisor = static_cast<std::int64_t>(std::max<Int128>(to / from, 1));
+    const std::int64_t from = time_scale_of(array_.type()).tick_nanoseconds;
+    const std::int64_t to = time_scale_of(to_.type).tick_nanoseconds;
+    const std::int64_t factor = std::max<std::int64_t>(from / to, 1);
+    const std::int64_t divisor = std::max<std::int64_t>(to / from, 1);
     return assemble({visit_integer(stored_integer(to_.type), [&]<class T>(T) {
       return converted<T>([&](std::size_t row) {
         const Int128 scaled = number_key(array_, row) * factor;
@@ -200,9 +200,9 @@ class Conversion {
     const std::span<const Field> own = array_.type().fields();
     std::vector<Array> children;
     for (const Field& field : to_.type.fields()) {
-      const auto found = std::ranges::find(own, field.name, &Field::name);
-      children.push_back(found == own.end() ? Array::nulls(field.type, array_.length(), allocator_)
-                                            : cast_child(array_.field(found - own.begin()), *found, field));
+      const Field* found = find_field(own, field.name);
+      children.push_back(found == nullptr ? Array::nulls(field.type, array_.length(), allocator_)
+                                          : cast_child(array_.field(found - own.data()), *found, field));
     }
     return assemble({}, std::move(children));
   }

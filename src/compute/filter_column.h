@@ -25,6 +25,5 @@ Array values_of(const FilterColumn& column, const RecordBatch& batch, const Allo
 std::optional<FilterColumn> find_column(const ColumnRef& column, const Schema& schema);
 /// Every name of a top-level field that the filter's columns could stand for.
 std::vector<std::string> possible_field_names(const Expression& filter);
-std::string dotted_name(std::span<const std::string> path);
 
 }  // namespace inlay::compute

@@ -5,13 +5,12 @@
 #include "base/fail.h"
 #include "base/words.h"
 #include "columnar/text_parse.h"
+#include "columnar/time_scale.h"
 
 namespace inlay::compute {
 namespace {
 
 constexpr Int128 largest_key = ~UInt128{0} >> 1;
-constexpr Int128 one_second = 1'000'000'000;
-constexpr Int128 one_day = 86'400 * one_second;
 constexpr std::size_t wide_decimal_size = sizeof(DecimalWords);
 
 Int128 sign_bit(const DataType& type) noexcept { return Int128{1} << (8 * type.byte_width() - 1); }
@@ -111,17 +110,17 @@ KeyPlace<Int128> place_among_times(const Literal& literal, const Field& field) {
     if (parse_period(trim(literal.text()), period) != Parsed::ok || period.months != 0) {
       refuse_literal(literal, field, "write a duration such as 'PT90S' or 'P2DT12H'");
     }
-    nanoseconds = period.days * one_day + period.nanoseconds;
+    nanoseconds = Int128{period.days} * nanoseconds_per_day + period.nanoseconds;
   } else {
     Moment moment;
     require_parsed(parse_moment(trim(literal.text()), moment), literal, field);
     std::int64_t ticks = 0;
     const Parsed result = to_ticks(moment, type, ticks);
     if (result != Parsed::inexact && result != Parsed::out_of_range) require_parsed(result, literal, field);
-    nanoseconds = moment.days.value_or(0) * one_day + moment.nanoseconds.value_or(0) -
-                  moment.offset_seconds.value_or(0) * one_second;
+    nanoseconds = Int128{moment.days.value_or(0)} * nanoseconds_per_day + moment.nanoseconds.value_or(0) -
+                  moment.offset_seconds.value_or(0) * nanoseconds_per_second;
   }
-  const Int128 tick = tick_of(type);
+  const Int128 tick = time_scale_of(type).tick_nanoseconds;
   const Int128 key = nanoseconds / tick;
   return place_of_truncated<Int128>(key, key + 1, nanoseconds % tick == 0, nanoseconds < 0);
 }
@@ -173,12 +172,6 @@ Int128 number_key(const Array& array, std::size_t row) noexcept {
 
 Int128 stored_bits(Int128 key, const DataType& type) noexcept {
   return type.is_floating() && key < 0 ? -key | sign_bit(type) : key;
-}
-
-Int128 tick_of(const DataType& type) noexcept {
-  if (!type.is_temporal()) return 1;
-  if (type.id() == TypeId::date32) return one_day;
-  return one_second / ticks_per_second(type.id() == TypeId::date64 ? TimeUnit::milliseconds : type.unit());
 }
 
 std::string_view bytes_key(const Array& array, std::size_t row, std::string& scratch) {

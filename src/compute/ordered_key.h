@@ -30,9 +30,6 @@ Int128 number_key(const Array& array, std::size_t row) noexcept;
 /// The stored bits of the value that has this key. A float zero is positive.
 Int128 stored_bits(Int128 key, const DataType& type) noexcept;
 
-/// What a stored 1 stands for: nanoseconds for temporal types, and otherwise 1.
-Int128 tick_of(const DataType& type) noexcept;
-
 /// The array's own bytes, or `scratch`.
 std::string_view bytes_key(const Array& array, std::size_t row, std::string& scratch);
 /// The stored bytes of the value that has this key.

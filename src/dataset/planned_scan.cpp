@@ -7,6 +7,7 @@
 #include "dataset/reshape.h"
 #include "dataset/scan_plan.h"
 #include "dataset/text_types.h"
+#include "schema/dotted_path.h"
 
 namespace inlay::dataset {
 namespace {
@@ -39,7 +40,7 @@ std::vector<std::string> columns_to_read(const Schema& stored, const Schema& mer
     if (!path) continue;
     std::vector<std::string>& wanted = parts[path->front()];
     // Without the names of items and entries, which may be others in this file.
-    std::string short_name = compute::dotted_name(*path);
+    std::string short_name = schema::dotted_path(*path);
     if (path->size() == 1 || resolve_column(stored, short_name) != path) {
       wanted = {path->front()};
     } else if (wanted != std::vector{path->front()}) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "columnar/structs.h"
 #include "compute/cast.h"
 #include "compute/filter_column.h"
 
@@ -21,13 +22,8 @@ bool resolve_among(const FindField& find, std::string_view column, NamePath& pat
 /// A list's item and a map's entry may be spelled out, as in Parquet's column paths, or left out.
 bool resolve_below(const DataType& type, std::string_view column, NamePath& path) {
   const std::span<const Field> fields = type.fields();
-  if (!type.is_list()) {
-    const FindField find = [fields](std::string_view name) {
-      const auto found = std::ranges::find(fields, name, &Field::name);
-      return found == fields.end() ? nullptr : &*found;
-    };
-    return resolve_among(find, column, path);
-  }
+  const FindField find = [fields](std::string_view name) { return find_field(fields, name); };
+  if (!type.is_list()) return resolve_among(find, column, path);
   const Field& item = fields[0];
   if (resolve_below(item.type, column, path)) return true;
   const bool is_map = type.id() == TypeId::map;

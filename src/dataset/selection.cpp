@@ -5,23 +5,25 @@
 #include <set>
 
 #include "base/fail.h"
+#include "columnar/structs.h"
 #include "dataset/filter_reducer.h"
 #include "dataset/key_types.h"
 #include "dataset/part_names.h"
+#include "schema/dotted_path.h"
 
 namespace inlay::dataset {
 namespace {
 
 const Field* field_named(std::span<const Field> fields, std::string_view name) {
-  const auto found = std::ranges::find(fields, name, &Field::name);
-  return found == fields.end() || found->type.id() == TypeId::null ? nullptr : &*found;
+  const Field* found = find_field(fields, name);
+  return found == nullptr || found->type.id() == TypeId::null ? nullptr : found;
 }
 
 /// Before any folder is seen, a key is taken to have the first type that the filter's literals fit.
 Schema guess_key_types(const Expression& filter, std::span<const Field> given) {
   std::vector<Field> fields;
   for (const ColumnRef& column : filter.columns()) {
-    const std::string name = compute::dotted_name(column.path());
+    const std::string name = schema::dotted_path(column.path());
     if (const Field* field = field_named(given, name)) {
       fields.push_back(*field);
       continue;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "columnar/layouts.h"
+#include "columnar/leaves.h"
 #include "compute/merge_types.h"
 
 namespace inlay::dataset {
@@ -21,12 +22,7 @@ DataType type_in_use(const Array& array) {
   return type.with_fields(std::move(fields));
 }
 
-DataType null_as_text(const DataType& type) {
-  if (!type.is_nested()) return type.id() == TypeId::null ? TypeId::string : type;
-  std::vector<Field> fields(type.fields().begin(), type.fields().end());
-  for (Field& field : fields) field.type = null_as_text(field.type);
-  return type.with_fields(std::move(fields));
-}
+DataType null_as_text(const DataType& leaf) { return leaf.id() == TypeId::null ? TypeId::string : leaf; }
 
 }  // namespace
 
@@ -72,7 +68,7 @@ Schema schema_in_use(const PlannedFile& planned, const std::set<std::string>& di
 Schema with_text_for_null(const Schema& schema, const std::set<std::string>& disputed) {
   std::vector<Field> fields(schema.fields().begin(), schema.fields().end());
   for (Field& field : fields) {
-    if (disputed.contains(field.name)) field.type = null_as_text(field.type);
+    if (disputed.contains(field.name)) field = with_leaf_types({&field, 1}, null_as_text)[0];
   }
   return Schema(std::move(fields), schema.metadata());
 }

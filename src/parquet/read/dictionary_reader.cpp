@@ -105,9 +105,8 @@ Array expand_dictionary(const Leaf& leaf, const Array& array, ByteBudget& budget
   const std::unique_ptr<ValueReader> values = ValueReader::create(plain, allocator);
   values->begin(array.length(), budget);
   append_all_entries(*values, array.dictionary(), array.values<std::uint32_t>());
-  BitmapBuilder validity(allocator);
-  if (array.null_count() != 0) validity.append(array.validity());
-  return values->finish({.length = array.length(), .null_count = array.null_count(), .validity = validity.finish()});
+  return values->finish(
+      {.length = array.length(), .null_count = array.null_count(), .validity = own_validity(array, allocator)});
 }
 
 }  // namespace inlay::parquet

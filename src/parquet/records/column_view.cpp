@@ -5,6 +5,7 @@
 
 #include "columnar/layouts.h"
 #include "columnar/record_fields.h"
+#include "columnar/structs.h"
 #include "columnar/time_scale.h"
 #include "compute/cast.h"
 #include "parquet/records/matching.h"
@@ -16,19 +17,6 @@ namespace {
 Array retyped(const Array& array, DataType type) {
   ArrayParts parts = array.parts();
   parts.type = std::move(type);
-  return Array(std::move(parts));
-}
-
-/// Under a null struct a field holds anything, which must not be converted.
-Array with_nulls_of(const Array& parent, const Array& field) {
-  if (parent.null_count() == 0 || field.null_count() == field.length()) return field;
-  BitmapBuilder validity;
-  validity.append(field.parts().offset, false);
-  for (std::size_t row = 0; row < field.length(); ++row)
-    validity.push_back(!parent.is_null(row) && !field.is_null(row));
-  ArrayParts parts = field.parts();
-  parts.validity = validity.finish();
-  parts.null_count.reset();
   return Array(std::move(parts));
 }
 
@@ -87,8 +75,9 @@ detail::ColumnView view_struct(const Field& member, const Array& array, const st
       view.children.push_back(view_of(Array::nulls(TypeId::boolean, array.length()), own_path));
       continue;
     }
-    Array field = array.field(column - columns.data());
-    if (field.type() != child.type) field = with_nulls_of(array, field);
+    // What a field holds under a null struct must not be converted.
+    const std::size_t index = column - columns.data();
+    Array field = column->type == child.type ? array.field(index) : field_with_nulls(array, index, {});
     view.children.push_back(view_as(child, *column, std::move(field), own_path));
   }
   return view;

@@ -11,6 +11,7 @@
 #include "base/fail.h"
 #include "base/words.h"
 #include "columnar/record_fields.h"
+#include "columnar/structs.h"
 #include "columnar/time_scale.h"
 #include "parquet/format/leaf_types.h"
 #include "parquet/records/staged_schema.h"
@@ -118,11 +119,6 @@ void add_needed_paths(const Field& member, const Field& column, const std::strin
 }
 
 }  // namespace
-
-const Field* find_field(std::span<const Field> fields, std::string_view name) noexcept {
-  const auto found = std::ranges::find(fields, name, &Field::name);
-  return found == fields.end() ? nullptr : &*found;
-}
 
 void check_readable(const Schema& members, const Schema& columns) {
   MemberMatcher(false).match_all(members.fields(), columns.fields(), "");

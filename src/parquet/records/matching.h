@@ -8,7 +8,4 @@ namespace inlay::parquet {
 /// Whether a value fits is known only when it is read.
 void check_readable(const Schema& members, const Schema& columns);
 
-/// The field of that name, or null.
-const Field* find_field(std::span<const Field> fields, std::string_view name) noexcept;
-
 }  // namespace inlay::parquet

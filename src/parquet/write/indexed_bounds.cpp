@@ -3,24 +3,9 @@
 #include <algorithm>
 #include <cwchar>
 
+#include "columnar/entry_marks.h"
+
 namespace inlay::parquet {
-namespace {
-
-/// Each of the entries that `indices` name, once.
-PooledVector<std::uint32_t> distinct_indices(std::span<const std::uint32_t> indices, std::size_t entries,
-                                             const AllocatorPtr& allocator) {
-  ByteVector flags(allocator);
-  flags.append(entries, 0);
-  std::uint8_t* is_used = flags.data();
-  for (const std::uint32_t index : indices) is_used[index] = 1;
-  PooledVector<std::uint32_t> used(entries, allocator);
-  std::uint32_t* end = used.data();
-  for (std::uint32_t entry = 0; entry < entries; end += is_used[entry++]) *end = entry;
-  used.resize(end - used.data());
-  return used;
-}
-
-}  // namespace
 
 void IndexedBounds::update_extremes(const encoding::DictionaryBuilder& dictionary, ByteVector& scratch) {
   for (; compared_ < dictionary.size(); ++compared_) {
@@ -46,7 +31,11 @@ void IndexedBounds::add_page(const encoding::DictionaryBuilder& dictionary, std:
     if (std::ranges::all_of(extremes_, is_in_page)) return bounds.add(dictionary.look_up(extremes_, scratch));
   }
   PooledVector<std::uint32_t> used(allocator);
-  if (dictionary.size() < 4 * indices.size()) indices = used = distinct_indices(indices, dictionary.size(), allocator);
+  if (dictionary.size() < 4 * indices.size()) {
+    EntryMarks marks(dictionary.size(), allocator);
+    marks.mark(indices);
+    indices = used = marks.used();
+  }
   constexpr std::size_t step = 4096;
   for (std::size_t first = 0; first < indices.size(); first += step) {
     bounds.add(dictionary.look_up(indices.subspan(first, std::min(step, indices.size() - first)), scratch));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "columnar/entry_marks.h"
 #include "columnar/layouts.h"
 #include "columnar/validate.h"
 #include "parquet/write/leaf_values.h"
@@ -87,17 +88,14 @@ void check_present_values(const LeafSource& source, const LeafValues& values, st
 
 /// A byte for each entry of the dictionary. The first rows often use them all, which ends the search.
 Buffer find_used_entries(const LeafSource& source, std::size_t rows, const AllocatorPtr& allocator) {
-  ByteVector is_used(allocator);
-  is_used.append(source.values().length(), 0);
+  EntryMarks marks(source.values().length(), allocator);
   Shredder shredder(source, allocator);
-  std::uint8_t* first_unused = is_used.begin();
-  for (ItemRange part; part.first < rows && first_unused != is_used.end(); part.first += part.count) {
+  for (ItemRange part; part.first < rows && !marks.are_all_used(); part.first += part.count) {
     part = rows_from(source, part.first, rows);
     const SlotList entries = shredder.shred(part).values;
-    for (const std::uint32_t entry : std::span(entries.positions, entries.count)) is_used[entry] = 1;
-    first_unused = std::find(first_unused, is_used.end(), 0);
+    marks.mark(std::span(entries.positions, entries.count));
   }
-  return is_used.finish();
+  return marks.finish();
 }
 
 }  // namespace

@@ -30,10 +30,6 @@ ValueBlock gather_with(SlotList slots, ByteVector& scratch, ValueAt value_at) {
   });
 }
 
-const std::uint8_t* first_value_of(const Array& array) noexcept {
-  return array.parts().buffers[0].data() + array.parts().offset * array.type().byte_width();
-}
-
 /// Strings that follow one another, whose sizes then need no adding up.
 ValueBlock gather_neighbours(const char* bytes, std::span<const std::int32_t> offsets, ByteVector& scratch) {
   const std::size_t count = offsets.size() - 1;
@@ -85,7 +81,7 @@ UInt256 greatest_decimal(int precision) noexcept {
 }
 
 std::optional<std::size_t> find_long_decimal(const Array& array, SlotList slots, int precision) {
-  const std::uint8_t* values = first_value_of(array);
+  const std::uint8_t* values = value_bytes(array).data();
   const UInt256 most = greatest_decimal(precision);
   const auto find_in = [&]<class Unsigned>(Unsigned limit) {
     return find_refused(
@@ -147,7 +143,7 @@ ValueBlock LeafValues::gather_booleans(SlotList slots) {
 template <class Word>
 ValueBlock LeafValues::gather_words(SlotList slots) {
   const DataType& type = array_.type();
-  const std::uint8_t* values = first_value_of(array_);
+  const std::uint8_t* values = value_bytes(array_).data();
   const auto widen = [&]<class Narrow>(Narrow) {
     return gather_with<Word>(slots, scratch_,
                              [=](std::size_t slot) { return load<Narrow>(values + slot * sizeof(Narrow)); });
@@ -210,7 +206,7 @@ ValueBlock LeafValues::gather_strings(SlotList slots) {
 
 /// Big-endian: at the column's length if it has one, and otherwise in as few bytes as keep the sign.
 ValueBlock LeafValues::gather_decimal_strings(SlotList slots) {
-  const std::uint8_t* values = first_value_of(array_);
+  const std::uint8_t* values = value_bytes(array_).data();
   const std::size_t width = array_.type().byte_width();
   const std::size_t length = plan_.format.width;
   const std::size_t stride = std::max(width, length);
@@ -256,7 +252,7 @@ std::optional<std::string> LeafValues::find_misfit(SlotList slots) const {
   const bool is_time_of_day = time_scale_of(type).kind == TimeScale::Kind::time_of_day;
   if (!is_int96 && !is_time_of_day && type.id() != TypeId::date64 && tick_factor() == 1) return {};
 
-  const std::uint8_t* values = first_value_of(array_);
+  const std::uint8_t* values = value_bytes(array_).data();
   const auto ticks_at = [values, is_narrow = type.byte_width() == 4](std::size_t slot) -> std::int64_t {
     return is_narrow ? load<std::int32_t>(values + slot * 4) : load<std::int64_t>(values + slot * 8);
   };
