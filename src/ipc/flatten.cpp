@@ -4,31 +4,13 @@
 #include <unordered_map>
 
 #include "columnar/layouts.h"
+#include "columnar/structs.h"
 #include "columnar/time_scale.h"
 #include "columnar/validate.h"
+#include "ipc/hidden_values.h"
 
 namespace inlay::ipc {
 namespace {
-
-template <class Visit>
-void for_each_null_row(const Array& array, Visit&& visit) {
-  for (std::size_t first = 0; array.null_count() != 0 && first < array.length(); first += 64) {
-    std::uint64_t nulls = ~word_at(array.validity(), first) & low_bits(array.length() - first);
-    for (; nulls != 0; nulls &= nulls - 1) visit(first + std::countr_zero(nulls));
-  }
-}
-
-bool is_all_zero(const std::uint8_t* bytes, std::size_t size) {
-  if (size == sizeof(std::uint64_t)) return load<std::uint64_t>(bytes) == 0;
-  if (size == sizeof(std::uint32_t)) return load<std::uint32_t>(bytes) == 0;
-  return std::all_of(bytes, bytes + size, [](std::uint8_t byte) { return byte == 0; });
-}
-
-Buffer copy_bits(BitSpan bits, const AllocatorPtr& allocator) {
-  BitmapBuilder copy(allocator);
-  copy.append(bits);
-  return copy.finish();
-}
 
 /// Arrow allows no time of day outside the day, and other readers refuse one.
 void check_times_of_day(const Array& array) {
@@ -43,69 +25,26 @@ void check_times_of_day(const Array& array) {
   });
 }
 
-/// The strings or lists, with nothing in their null rows.
-template <class Offset>
-Array with_empty_nulls(const Array& array, const AllocatorPtr& allocator) {
-  const std::span<const Offset> offsets = array.offsets<Offset>();
-  const BitSpan is_valid = array.validity();
-  PooledVector<Offset> kept(offsets.size(), allocator);
-  Offset end = kept[0] = 0;
-  for (std::size_t row = 0; row < is_valid.size; ++row) {
-    kept[row + 1] = end += (offsets[row + 1] - offsets[row]) * static_cast<Offset>(is_valid[row]);
-  }
-  ArrayParts parts{.type = array.type(),
-                   .length = array.length(),
-                   .null_count = array.null_count(),
-                   .validity = copy_bits(is_valid, allocator),
-                   .buffers = {kept.finish()}};
-  if (array.type().is_list()) {
-    const Array items = spanned_items(array);
-    checked_offset<std::uint32_t>(items.length());
-    PooledVector<std::uint32_t> positions(allocator);
-    for_each_valid_row(array, [&](std::size_t row) {
-      for (Offset item = offsets[row]; item < offsets[row + 1]; ++item) positions.push_back(item - offsets[0]);
-    });
-    items.validate();
-    parts.children.push_back(take(items, positions, allocator));
-  } else {
-    const Bytes held = array.parts().buffers[1].bytes();
-    ByteVector bytes(allocator);
-    bytes.reserve(end);
-    for_each_valid_row(
-        array, [&](std::size_t row) { bytes.append(held.subspan(offsets[row], offsets[row + 1] - offsets[row])); });
-    parts.buffers.push_back(bytes.finish());
-  }
-  return Array(std::move(parts));
-}
-
-/// A mask can make rows null and leave their bytes or items in place.
-Array without_hidden_values(const Array& array, const AllocatorPtr& allocator) {
-  if (!has_offsets(array.type().layout())) return array;
-  return visit_offset(array.type(), [&]<class Offset>(Offset) {
-    const std::span<const Offset> offsets = array.offsets<Offset>();
-    bool hides_values = false;
-    for_each_null_row(array, [&](std::size_t row) { hides_values |= offsets[row] != offsets[row + 1]; });
-    return hides_values ? with_empty_nulls<Offset>(array, allocator) : array;
-  });
-}
-
 class Flattener {
  public:
   Flattener(const DictionaryHook& on_dictionary, const AllocatorPtr& allocator)
       : on_dictionary_(on_dictionary), allocator_(allocator) {}
 
-  void add(const Array& given, const DictionaryIds& ids) {
-    validate_top_level(given);
-    check_times_of_day(given);
-    const Array array = without_hidden_values(given, allocator_);
+  /// `masked` is `given` with the nulls of the rows above it too. Those are written only if the array may have nulls,
+  /// but what they hide never is.
+  void add(const Array& given, const Array& masked, bool is_nullable, const DictionaryIds& ids) {
+    validate_top_level(masked);
+    check_times_of_day(masked);
+    const Array array = with_empty_null_rows(masked, allocator_);
     const DataType& type = array.type();
-    out_.nodes.emplace_back(array.length(), array.null_count());
-    if (type.id() == TypeId::null) return;
-    out_.buffers.push_back(array.null_count() != 0 ? copy_bits(array.validity(), allocator_) : Buffer());
+    // An index that is not null would need an entry.
+    add_nulls(is_nullable || type.id() == TypeId::dictionary ? masked : given);
     if (has_offsets(type.layout())) visit_offset(type, [&]<class Offset>(Offset) { add_offsets<Offset>(array); });
-    if (type.is_list()) add(spanned_items(array), ids.children[0]);
+    if (type.is_list()) {
+      add(spanned_items(array), items_with_nulls(array, allocator_), type.fields()[0].nullable, ids.children[0]);
+    }
     switch (type.layout()) {
-      case Layout::bits: out_.buffers.push_back(copy_bits(array.bits(), allocator_)); break;
+      case Layout::bits: out_.buffers.push_back(bits_with_zero_nulls(array, allocator_)); break;
       case Layout::fixed: out_.buffers.push_back(values_of(array)); break;
       case Layout::dictionary: out_.buffers.push_back(values_of(on_dictionary_(array, ids))); break;
       case Layout::views: add_views(array); break;
@@ -116,7 +55,9 @@ class Flattener {
         break;
       }
       case Layout::structure:
-        for (std::size_t i = 0; i < ids.children.size(); ++i) add(array.field(i), ids.children[i]);
+        for (std::size_t i = 0; i < ids.children.size(); ++i) {
+          add(array.field(i), field_with_nulls(array, i, allocator_), type.fields()[i].nullable, ids.children[i]);
+        }
         break;
       default: break;
     }
@@ -125,29 +66,19 @@ class Flattener {
   FlatArrays finish() { return std::move(out_); }
 
  private:
-  static Buffer first_buffer_of(const Array& array) {
-    const std::size_t start = array.parts().offset * array.type().byte_width();
-    return array.parts().buffers[0].slice(start, first_buffer_size(array.type(), array.length()));
+  void add_nulls(const Array& array) {
+    out_.nodes.emplace_back(array.length(), array.null_count());
+    if (array.type().id() != TypeId::null) out_.buffers.push_back(own_validity(array, allocator_));
   }
 
-  /// Null rows may hold whatever their memory last held, which must not reach a file.
-  Buffer values_of(const Array& array) const {
-    const std::size_t width = array.type().byte_width();
-    Buffer values = first_buffer_of(array);
-    bool are_zero = true;
-    for_each_null_row(array,
-                      [&](std::size_t row) { are_zero = are_zero && is_all_zero(values.data() + row * width, width); });
-    if (are_zero) return values;
-    ByteVector cleared(allocator_);
-    cleared.append(values.bytes());
-    for_each_null_row(array, [&](std::size_t row) { std::memset(cleared.data() + row * width, 0, width); });
-    return cleared.finish();
-  }
+  Buffer values_of(const Array& array) const { return values_with_zero_nulls(array, allocator_); }
 
   template <class Offset>
   void add_offsets(const Array& array) {
     const std::span<const Offset> offsets = array.offsets<Offset>();
-    if (offsets[0] == 0) return out_.buffers.push_back(first_buffer_of(array));
+    const Buffer& held = array.parts().buffers[0];
+    if (offsets[0] == 0)
+      return out_.buffers.push_back(held.slice(array.parts().offset * sizeof(Offset), offsets.size_bytes()));
     PooledVector<Offset> rebased(offsets.size(), allocator_);
     std::ranges::transform(offsets, rebased.begin(), [first = offsets[0]](Offset offset) { return offset - first; });
     out_.buffers.push_back(rebased.finish());
@@ -218,7 +149,7 @@ void FlatArrays::append(FlatArrays&& more) {
 FlatArrays flatten(const Array& array, const DictionaryIds& ids, const DictionaryHook& on_dictionary,
                    const AllocatorPtr& allocator) {
   Flattener flattener(on_dictionary, allocator);
-  flattener.add(array, ids);
+  flattener.add(array, array, true, ids);
   return flattener.finish();
 }
 

@@ -141,6 +141,39 @@ TEST_CASE("rows that were sliced away or are null leave no trace") {
   }
 }
 
+TEST_CASE("what lies below a null struct or fixed list leaves no trace") {
+  const bool is_nullable = GENERATE(false, true);
+  const auto above = [&](const Array& child, bool is_list, Buffer validity = {}) {
+    const Field field{"item", child.type(), is_nullable};
+    return Array({.type = is_list ? DataType::fixed_list(field, 1) : DataType::structure({field}),
+                  .length = 2,
+                  .validity = std::move(validity),
+                  .children = {child}});
+  };
+  const Array words = texts({"secret", "public"});
+  const Array fixed({.type = DataType::fixed_binary(6), .length = 2, .buffers = {Buffer(bytes_of("secretpublic"))}});
+  const Array views = texts({"the first long secret", "a long and public value"}, TypeId::string_view);
+  for (const Array& child : {words, fixed, views, encoded(words, {0, 1}), above(words, false), above(words, true)}) {
+    for (const bool is_list : {false, true}) {
+      CAPTURE(child.type().to_string(), is_list, is_nullable);
+      const RecordBatch masked = batch_of(above(child, is_list, Buffer(bytes_of("\x02"))));
+      const Buffer bytes = written({masked});
+      CHECK(bytes.text().find("secret") == std::string_view::npos);
+      CHECK(read_back(bytes) == Table(masked));
+      const Array stored = read_back(bytes).batches()[0].column(0).parts().children[0];
+      CHECK(stored.is_null(0) == (is_nullable || child.type().id() == TypeId::dictionary));
+    }
+  }
+}
+
+TEST_CASE("a null boolean is stored as false") {
+  const Array hidden({.type = TypeId::boolean,
+                      .length = 2,
+                      .validity = Buffer(bytes_of("\x02")),
+                      .buffers = {Buffer(bytes_of("\x03"))}});
+  CHECK(read_back(written({batch_of(hidden)})).batches()[0].column(0).parts().buffers[0].data()[0] == 0x02);
+}
+
 TEST_CASE("an ordered dictionary is stored whole, and another only on request") {
   const IpcFormat format = GENERATE(IpcFormat::file, IpcFormat::stream);
   const auto stored = [&](const std::vector<std::vector<std::uint8_t>>& rows, bool is_ordered,
