@@ -7,11 +7,11 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <map>
+#include <memory>
 #include <mutex>
-#include <set>
 
 #include "base/bits.h"
+#include "base/free_extents.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
@@ -35,7 +35,14 @@ char* align_up(char* address, std::size_t step) {
   return address + (step - reinterpret_cast<std::uintptr_t>(address) % step) % step;
 }
 
-std::size_t pooled_size(std::size_t bytes) { return round_up(bytes + Allocator::padding, Allocator::alignment); }
+/// In front of each block, this many bytes hold the address of its extent.
+constexpr std::size_t block_lead = Allocator::alignment;
+
+std::size_t pooled_size(std::size_t bytes) {
+  return block_lead + round_up(bytes + Allocator::padding, Allocator::alignment);
+}
+
+Extent& extent_of(void* block) { return *load<Extent*>(static_cast<char*>(block) - block_lead); }
 
 /// Memory aligned for huge pages, or null.
 char* map_arena(std::size_t bytes) {
@@ -49,7 +56,7 @@ char* map_arena(std::size_t bytes) {
   return start;
 }
 
-/// Best fit, with free neighbours joined: memory freed at one size serves any other, so the resident set stays near
+/// A close fit, with free neighbours joined: memory freed at one size serves any other, so the resident set stays near
 /// the peak of what is live.
 class BlockPool {
  public:
@@ -62,117 +69,108 @@ class BlockPool {
 
   void* acquire(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    ++activity_;
-    const auto fit = free_by_size_.lower_bound({bytes, nullptr});
-    const auto extent = fit != free_by_size_.end() ? extents_.find(fit->second) : add_arena(bytes);
-    if (extent == extents_.end()) return nullptr;
-    const std::size_t rest = extent->second.size - bytes;
-    if (rest != 0) add_free_extent(extent->first + bytes, rest, extent->second.arena);
-    unlist(extent);
-    extent->second.size = bytes;
-    return extent->first;
+    note_activity();
+    Extent* extent = free_.find(bytes);
+    if (extent == nullptr) extent = add_arena(bytes);
+    if (extent == nullptr) return nullptr;
+    std::unique_ptr<Extent> rest = extent->size != bytes ? std::make_unique<Extent>() : nullptr;
+    free_.remove(*extent);
+    if (rest) cut(*extent, bytes, std::move(rest));
+    store(extent->start, extent);
+    return extent->start + block_lead;
   }
 
   bool resize(void* block, std::size_t bytes) {
+    Extent& extent = extent_of(block);
+    auto rest = std::make_unique<Extent>();
     const std::lock_guard lock(mutex_);
-    const auto extent = extents_.find(static_cast<char*>(block));
-    const auto next = std::next(extent);
-    const bool joins = next != extents_.end() && can_join(extent, next);
-    const std::size_t room = extent->second.size + (joins ? next->second.size : 0);
-    if (bytes > room || bytes == extent->second.size) return bytes <= room;
-    if (bytes != room) add_free_extent(extent->first + bytes, room - bytes, extent->second.arena);
-    if (joins) erase(next);
-    extent->second.size = bytes;
+    if (bytes > extent.size + (is_free(extent.after) ? extent.after->size : 0)) return false;
+    if (is_free(extent.after)) join_next(extent);
+    if (extent.size != bytes) cut(extent, bytes, std::move(rest));
     return true;
   }
 
   void release(void* block) noexcept {
+    Extent* extent = &extent_of(block);
     const std::lock_guard lock(mutex_);
-    ++activity_;
-    auto extent = extents_.find(static_cast<char*>(block));
-    if (const auto next = std::next(extent); next != extents_.end() && can_join(extent, next)) {
-      extent->second.size += next->second.size;
-      erase(next);
+    note_activity();
+    if (is_free(extent->after)) join_next(*extent);
+    if (is_free(extent->before)) {
+      extent = extent->before;
+      free_.remove(*extent);
+      join_next(*extent);
     }
-    if (extent != extents_.begin() && can_join(extent, std::prev(extent))) {
-      unlist(--extent);
-      extent->second.size += std::next(extent)->second.size;
-      extents_.erase(std::next(extent));
-    }
-    list(extent);
+    free_.add(*extent);
     // No thread may be there to trim later, so the kernel is told that it can take a spare arena whenever it likes.
-    if (is_whole_arena(extent) && extents_.size() > 1) ::madvise(extent->first, extent->second.size, MADV_FREE);
+    if (extent->is_whole_arena() && arena_count_ > 1) ::madvise(extent->start, extent->size, MADV_FREE);
   }
 
   void trim() noexcept {
     const std::lock_guard lock(mutex_);
     unmap_free_arenas();
     const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-    for (const auto& [size, start] : free_by_size_) {
-      char* first = align_up(start, page);
-      if (first + page <= start + size) ::madvise(first, (start + size - first) / page * page, MADV_DONTNEED);
-    }
+    free_.for_each_from(page, [page](const Extent& extent) {
+      char* first = align_up(extent.start, page);
+      char* end = extent.start + extent.size;
+      if (first + page <= end) ::madvise(first, (end - first) / page * page, MADV_DONTNEED);
+    });
   }
 
-  std::uint64_t activity() const noexcept { return activity_; }
+  std::uint64_t activity() const noexcept { return activity_.load(std::memory_order_relaxed); }
 
  private:
-  using BySize = std::set<std::pair<std::size_t, char*>>;
-  struct Extent {
-    std::size_t size;
-    std::span<char> arena;
-    BySize::node_type entry;  // Held while the extent is in use, so that releasing it never allocates.
-  };
-  using Extents = std::map<char*, Extent>;
-
   BlockPool() noexcept {
     const auto unlock = [] { instance().mutex_.unlock(); };
     ::pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
 
-  static bool is_whole_arena(Extents::iterator extent) { return extent->second.size == extent->second.arena.size(); }
-  static bool can_join(Extents::iterator extent, Extents::iterator neighbour) {
-    return neighbour->second.entry.empty() && neighbour->second.arena.data() == extent->second.arena.data();
+  static bool is_free(const Extent* extent) noexcept { return extent != nullptr && extent->is_free; }
+
+  /// The mutex is held, which saves an atomic addition.
+  void note_activity() noexcept { activity_.store(activity() + 1, std::memory_order_relaxed); }
+
+  /// Frees what lies past the first `size` bytes of an extent that is not free, and nor is the next.
+  void cut(Extent& extent, std::size_t size, std::unique_ptr<Extent> rest) noexcept {
+    *rest = {.start = extent.start + size, .size = extent.size - size, .before = &extent, .after = extent.after};
+    if (extent.after != nullptr) extent.after->before = rest.get();
+    extent.size = size;
+    extent.after = rest.release();
+    free_.add(*extent.after);
   }
 
-  void list(Extents::iterator extent) {
-    extent->second.entry.value() = {extent->second.size, extent->first};
-    free_by_size_.insert(std::move(extent->second.entry));
-  }
-  void unlist(Extents::iterator extent) {
-    extent->second.entry = free_by_size_.extract({extent->second.size, extent->first});
-  }
-  void erase(Extents::iterator free_extent) {
-    unlist(free_extent);
-    extents_.erase(free_extent);
+  /// `extent` is not free.
+  void join_next(Extent& extent) noexcept {
+    const std::unique_ptr<Extent> next(extent.after);
+    if (next->is_free) free_.remove(*next);
+    extent.size += next->size;
+    extent.after = next->after;
+    if (extent.after != nullptr) extent.after->before = &extent;
   }
 
-  Extents::iterator add_free_extent(char* start, std::size_t size, std::span<char> arena) {
-    BySize one{{size, start}};
-    const auto extent = extents_.emplace(start, Extent{size, arena, one.extract(one.begin())}).first;
-    list(extent);
-    return extent;
-  }
-
-  Extents::iterator add_arena(std::size_t bytes) {
+  Extent* add_arena(std::size_t bytes) {
     unmap_free_arenas();  // They have just proved too small.
-    const std::size_t size = round_up(std::max(bytes, min_arena_bytes), huge_page_bytes);
-    char* start = map_arena(size);
-    return start == nullptr ? extents_.end() : add_free_extent(start, size, {start, size});
+    auto arena = std::make_unique<Extent>();
+    arena->size = round_up(std::max(bytes, min_arena_bytes), huge_page_bytes);
+    arena->start = map_arena(arena->size);
+    if (arena->start == nullptr) return nullptr;
+    ++arena_count_;
+    free_.add(*arena);
+    return arena.release();
   }
 
-  void unmap_free_arenas() {
-    for (auto entry = free_by_size_.lower_bound({min_arena_bytes, nullptr}); entry != free_by_size_.end();) {
-      const auto extent = extents_.find((entry++)->second);
-      if (!is_whole_arena(extent)) continue;
-      ::munmap(extent->first, extent->second.size);
-      erase(extent);
-    }
+  void unmap_free_arenas() noexcept {
+    free_.for_each_from(min_arena_bytes, [this](Extent& extent) {
+      if (!extent.is_whole_arena()) return;
+      const std::unique_ptr<Extent> arena(&extent);
+      free_.remove(extent);
+      ::munmap(extent.start, extent.size);
+      --arena_count_;
+    });
   }
 
   std::mutex mutex_;
-  Extents extents_;
-  BySize free_by_size_;
+  FreeExtents free_;
+  std::size_t arena_count_ = 0;
   std::atomic<std::uint64_t> activity_ = 0;
 };
 
