@@ -3,9 +3,11 @@
 #include <thrift/protocol/TCompactProtocol.h>
 #include <thrift/transport/TTransport.h>
 
+#include <array>
 #include <cstring>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "base/fail.h"
 #include "parquet/format/thrift_cursor.h"
@@ -15,11 +17,19 @@ namespace {
 
 namespace protocol = apache::thrift::protocol;
 
+/// Thrift asks for shared pointers. One that owns nothing takes no allocation, and no count that threads would share.
+template <class T>
+std::shared_ptr<T> borrowed(T& object) noexcept {
+  return {std::shared_ptr<T>(), &object};
+}
+
 /// What the templated protocol calls for bytes. The names are Thrift's.
 class MemoryTransport final : public apache::thrift::transport::TTransport {
  public:
-  ThriftCursor input{Bytes{}};
-  ByteVector* output = nullptr;
+  MemoryTransport(Bytes in, ByteVector* out) : TTransport(default_configuration()), input(in), output(out) {}
+
+  ThriftCursor input;
+  ByteVector* output;
 
   std::uint32_t readAll(std::uint8_t* out, std::uint32_t size) {
     std::memcpy(out, input.take(size).data(), size);
@@ -31,22 +41,24 @@ class MemoryTransport final : public apache::thrift::transport::TTransport {
   void consume(std::uint32_t size) { input.take(size); }
   void checkReadBytesAvailable(long /*size*/) const {}  // BoundedProtocol makes a stricter check.
   void write(const std::uint8_t* bytes, std::uint32_t size) const { output->append({bytes, size}); }
+
+ private:
+  static std::shared_ptr<apache::thrift::TConfiguration> default_configuration() noexcept {
+    static apache::thrift::TConfiguration configuration;
+    return borrowed(configuration);
+  }
 };
 
 /// Thrift's compact protocol, except that sizes are checked before anything is allocated for them.
 class BoundedProtocol final : public protocol::TCompactProtocolT<MemoryTransport> {
  public:
-  BoundedProtocol() : TCompactProtocolT(std::make_shared<MemoryTransport>()) {}
+  explicit BoundedProtocol(MemoryTransport& transport) : TCompactProtocolT(borrowed(transport)) {}
 
-  MemoryTransport& transport() { return *trans_; }
-
-  /// Forgets a struct that an error left unfinished.
-  void start_reading(Bytes input) {
-    trans_->input = ThriftCursor(input);
-    while (!lastField_.empty()) lastField_.pop();
-    boolValue_.hasBoolValue = false;
+  /// Thrift's own also clears the name, which nothing reads.
+  std::uint32_t readStructBegin(std::string& /*name*/) {
+    lastField_.push(std::exchange(lastFieldId_, 0));
+    return 0;
   }
-
   std::uint32_t readListBegin(protocol::TType& element, std::uint32_t& size) {
     // Every struct that the format keeps in lists has a field, which with the struct's end takes three bytes.
     constexpr std::size_t min_struct_bytes = 3;
@@ -72,9 +84,16 @@ class BoundedProtocol final : public protocol::TCompactProtocolT<MemoryTransport
     return 0;
   }
 
-  [[gnu::flatten]] std::uint32_t readFieldBegin(std::string& name, protocol::TType& type, std::int16_t& id) {
+  [[gnu::always_inline]] std::uint32_t readFieldBegin(std::string& name, protocol::TType& type, std::int16_t& id) {
     field_header_ = trans_->input.position();
-    return TCompactProtocolT::readFieldBegin(name, type, id);
+    const std::uint8_t header = trans_->input.rest().empty() ? 0xFF : *field_header_;
+    type = usual_types[header & 0x0F];
+    if (header != 0 && (type == protocol::T_STOP || header >> 4 == 0)) {
+      return TCompactProtocolT::readFieldBegin(name, type, id);
+    }
+    trans_->input.take(1);
+    id = lastFieldId_ += header >> 4;
+    return 0;
   }
   std::uint32_t skip(protocol::TType /*type*/) {
     boolValue_.hasBoolValue = false;
@@ -83,35 +102,40 @@ class BoundedProtocol final : public protocol::TCompactProtocolT<MemoryTransport
   }
 
  private:
+  /// By wire type, those of the fields that are worth a short cut.
+  static constexpr auto usual_types = [] {
+    std::array<protocol::TType, 16> types{};
+    types[static_cast<int>(WireType::i32)] = protocol::T_I32;
+    types[static_cast<int>(WireType::i64)] = protocol::T_I64;
+    types[static_cast<int>(WireType::binary)] = protocol::T_STRING;
+    types[static_cast<int>(WireType::list)] = protocol::T_LIST;
+    types[static_cast<int>(WireType::structure)] = protocol::T_STRUCT;
+    return types;
+  }();
+
   const std::uint8_t* field_header_ = nullptr;
 };
-
-/// Making a protocol costs more than parsing a page header does.
-BoundedProtocol& reading_protocol() {
-  thread_local BoundedProtocol protocol;
-  return protocol;
-}
 
 }  // namespace
 
 template <class Struct>
 Struct read_thrift(Bytes& input) {
-  BoundedProtocol& protocol = reading_protocol();
-  protocol.start_reading(input);
+  MemoryTransport transport(input, nullptr);
+  BoundedProtocol protocol(transport);
   Struct value;
   try {
     value.read(&protocol);
   } catch (const apache::thrift::TException&) {
     fail(ErrorKind::corrupt, "the metadata is malformed, or lacks a required field");
   }
-  input = protocol.transport().input.rest();
+  input = transport.input.rest();
   return value;
 }
 
 template <class Struct>
 void write_thrift(const Struct& value, ByteVector& out) {
-  BoundedProtocol protocol;
-  protocol.transport().output = &out;
+  MemoryTransport transport({}, &out);
+  BoundedProtocol protocol(transport);
   value.write(&protocol);
 }
 
