@@ -21,6 +21,7 @@ void list_buffers(ExportedArray& own) {
   static constexpr std::int64_t nothing = 0;  // Some consumers refuse a null pointer even for an empty buffer.
   const auto add = [&](const void* data) { own.buffers.push_back(data != nullptr ? data : &nothing); };
   const ArrayParts& parts = own.array.parts();
+  own.buffers.reserve(parts.buffers.size() + 2);
   if (parts.type.id() != TypeId::null) own.buffers.push_back(parts.validity.data());
   for (const Buffer& buffer : parts.buffers) add(buffer.data());
   if (parts.type.layout() != Layout::views) return;

@@ -39,7 +39,8 @@ class ChunkCheck {
         pages_(metadata.pages(row_group, column)),
         index_(metadata.page_index(row_group, column)),
         bloom_filter_(metadata.bloom_filter(row_group, column)),
-        source_(context, leaf_to_check(context, column), row_group),
+        leaf_(leaf_to_check(context, column)),
+        source_(context, leaf_, row_group),
         column_(source_.leaf().stored),
         no_values_(column_, bytes_to_compare(stated_.statistics, index_)) {}
 
@@ -183,6 +184,7 @@ class ChunkCheck {
   const std::vector<PageMetadata> pages_;
   const std::optional<PageIndex> index_;
   const std::optional<BloomFilter> bloom_filter_;
+  Leaf leaf_;
   ChunkSource source_;
   const ColumnDescriptor& column_;
   const ValueTally no_values_;

@@ -36,6 +36,16 @@ Buffer ChunkBytes::read_directly(std::uint64_t offset, std::size_t size) const {
   return content.is_padded() || padding == Allocator::padding ? content : Buffer::copy_of(content.bytes(), allocator_);
 }
 
+Buffer ChunkBytes::read_locally(std::uint64_t offset, std::size_t needed, std::size_t wanted) {
+  std::shared_ptr<ChunkBundle> bundle;
+  if (const std::lock_guard lock(mutex_); bundle_) bundle.swap(bundle_);
+  if (!bundle || offset + needed > bundle->range.offset + bundle->range.length) return read_directly(offset, wanted);
+  const std::lock_guard lock(bundle->reading);
+  if (bundle->content.empty()) bundle->content = read_directly(bundle->range.offset, bundle->range.length);
+  const std::size_t skipped = offset - bundle->range.offset;
+  return bundle->content.slice(skipped, std::min(wanted, bundle->range.length - skipped));
+}
+
 const Buffer& ChunkBytes::content_of(std::size_t piece) {
   Piece& wanted = pieces_[piece];
   if (!wanted.content.empty()) return wanted.content;
@@ -48,7 +58,7 @@ const Buffer& ChunkBytes::content_of(std::size_t piece) {
 }
 
 Buffer ChunkBytes::read(std::uint64_t offset, std::size_t needed, std::size_t wanted) {
-  if (pieces_.empty()) return read_directly(offset, wanted);
+  if (pieces_.empty()) return read_locally(offset, needed, wanted);
   const std::lock_guard lock(mutex_);
   const std::size_t first = std::ranges::upper_bound(pieces_, offset, {}, &Piece::end) - pieces_.begin();
   std::size_t last = first;

@@ -4,11 +4,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
 namespace inlay::parquet {
+
+/// Small chunks that follow one another in a local file. One system call reads them all, when the first is wanted.
+struct ChunkBundle {
+  ByteRange range{};
+  std::mutex reading{};
+  Buffer content{};
+};
 
 /// Reads the stored bytes of one column chunk. A local file is read a page at a time, while the bytes are still in
 /// the processor's cache for decoding. A remote one is read in large pieces that are asked for ahead of time.
@@ -24,6 +32,9 @@ class ChunkBytes {
   /// that many, for the caller to prefetch with those of other chunks. Later ones follow by themselves.
   std::vector<ByteRange> plan(std::span<const ByteRange> ranges, std::size_t piece_size);
 
+  /// The bundle serves the first read, which for a small chunk is the only one. Comes before any read.
+  void join(std::shared_ptr<ChunkBundle> bundle) noexcept { bundle_ = std::move(bundle); }
+
   /// The bytes from `offset` on, with Allocator::padding readable behind them: at least `needed`, and about `wanted`
   /// where that saves a later read. Both lie inside the file.
   Buffer read(std::uint64_t offset, std::size_t needed, std::size_t wanted);
@@ -38,6 +49,7 @@ class ChunkBytes {
   };
 
   Buffer read_directly(std::uint64_t offset, std::size_t size) const;
+  Buffer read_locally(std::uint64_t offset, std::size_t needed, std::size_t wanted);
   /// Those of the pieces from `first` on, up to about `piece_size_` bytes, that have not been asked for.
   std::vector<ByteRange> take_requests(std::size_t first);
   const Buffer& content_of(std::size_t piece);
@@ -45,6 +57,7 @@ class ChunkBytes {
   const RandomAccessFile& file_;
   AllocatorPtr allocator_;
   std::mutex mutex_;
+  std::shared_ptr<ChunkBundle> bundle_;
   std::vector<Piece> pieces_;
   std::size_t piece_size_ = 0;
 };

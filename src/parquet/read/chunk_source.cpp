@@ -8,16 +8,16 @@
 
 namespace inlay::parquet {
 
-ChunkSource::ChunkSource(const ReadContext& context, Leaf leaf, std::size_t row_group)
+ChunkSource::ChunkSource(const ReadContext& context, const Leaf& leaf, std::size_t row_group)
     : context_(context),
-      leaf_(std::move(leaf)),
+      leaf_(&leaf),
       row_group_(row_group),
       rows_(context.file->rows_in(row_group)),
       bytes_(context.file->bytes(), context.allocator) {
   at_place([this] { return place(); },
            [&] {
-             info_ = context.file->chunk(row_group, leaf_.column);
-             if (leaf_.stored.max_repetition_level == 0 ? info_.num_values != rows_ : info_.num_values < rows_) {
+             info_ = context.file->chunk(row_group, leaf_->column);
+             if (leaf_->stored.max_repetition_level == 0 ? info_.num_values != rows_ : info_.num_values < rows_) {
                fail(ErrorKind::corrupt, "the column chunk has {} values for {} rows", info_.num_values, rows_);
              }
            });
@@ -26,10 +26,15 @@ ChunkSource::ChunkSource(const ReadContext& context, Leaf leaf, std::size_t row_
 Place ChunkSource::place() const {
   return {.file = context_.file->bytes().name(),
           .row_group = static_cast<std::int64_t>(row_group_),
-          .column = leaf_.stored.dotted_path()};
+          .column = leaf_->stored.dotted_path()};
 }
 
-void ChunkSource::read_as_dictionary() { leaf_.type = DataType::dictionary(TypeId::int32, leaf_.type); }
+void ChunkSource::read_as_dictionary() {
+  Leaf leaf = *leaf_;
+  leaf.type = DataType::dictionary(TypeId::int32, leaf.type);
+  dictionary_leaf_ = std::make_unique<const Leaf>(std::move(leaf));
+  leaf_ = dictionary_leaf_.get();
+}
 
 void ChunkSource::load_offset_index() {
   if (std::exchange(has_tried_offset_index_, true) || info_.carries_prefixes) return;
@@ -67,11 +72,11 @@ std::size_t ChunkSource::page_of_row(std::int64_t row) const noexcept {
 }
 
 bool ChunkSource::can_seek() const noexcept {
-  return !pages_.empty() || (leaf_.stored.max_repetition_level == 0 && !info_.carries_prefixes);
+  return !pages_.empty() || (leaf_->stored.max_repetition_level == 0 && !info_.carries_prefixes);
 }
 
 Page ChunkSource::load_counted(PageReader& pages, const PageHeader& header, std::size_t wanted_bytes) {
-  Page page = pages.load(header, leaf_.stored, wanted_bytes);
+  Page page = pages.load(header, leaf_->stored, wanted_bytes);
   const std::lock_guard lock(mutex_);
   const auto later = std::ranges::lower_bound(offsets_read_, header.offset);
   if (later == offsets_read_.end() || *later != header.offset) {
@@ -112,11 +117,11 @@ Array ChunkSource::dictionary(PageReader pages, std::size_t wanted) {
   }
   const BitSpan entries{.size = static_cast<std::size_t>(header.num_values)};
   constexpr std::size_t worth_cutting = 32 << 10;
-  const std::size_t width = leaf_.type.layout() == Layout::fixed ? plain_width(leaf_.stored) : 0;
+  const std::size_t width = leaf_->type.layout() == Layout::fixed ? plain_width(leaf_->stored) : 0;
   if (wanted < entries.size && entries.size * width >= worth_cutting) {
-    return read_plain(leaf_, load_counted(pages, header, wanted * width).values, {.size = wanted}, context_.allocator);
+    return read_plain(*leaf_, load_counted(pages, header, wanted * width).values, {.size = wanted}, context_.allocator);
   }
-  return dictionary_.emplace(read_plain(leaf_, load_counted(pages, header).values, entries, context_.allocator));
+  return dictionary_.emplace(read_plain(*leaf_, load_counted(pages, header).values, entries, context_.allocator));
 }
 
 void ChunkSource::release_dictionary() noexcept {

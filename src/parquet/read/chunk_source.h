@@ -28,11 +28,11 @@ struct RowSpan {
 /// have read. The members that set it up come before any reader; the others may be called concurrently.
 class ChunkSource {
  public:
-  /// `context` must outlive this.
-  ChunkSource(const ReadContext& context, Leaf leaf, std::size_t row_group);
+  /// `context` and `leaf` must outlive this.
+  ChunkSource(const ReadContext& context, const Leaf& leaf, std::size_t row_group);
 
   const ReadContext& context() const noexcept { return context_; }
-  const Leaf& leaf() const noexcept { return leaf_; }
+  const Leaf& leaf() const noexcept { return *leaf_; }
   const ChunkInfo& info() const noexcept { return info_; }
   std::int64_t rows() const noexcept { return rows_; }
   Place place() const;
@@ -43,6 +43,8 @@ class ChunkSource {
   void load_offset_index();
   /// Lets readers of neighbouring rows decompress the page between them once. `readers` may run at a time.
   void share_pages(std::size_t readers) noexcept { max_shared_pages_ = 2 * readers; }
+  /// Has the chunk, which lies inside the bundle's range, read together with its neighbours.
+  void join(std::shared_ptr<ChunkBundle> bundle) noexcept { bytes_.join(std::move(bundle)); }
   /// Plans the requests to a remote file for these rising rows, and returns the first ones.
   std::vector<ByteRange> plan_requests(std::span<const RowSpan> rows, std::size_t request_size);
 
@@ -76,7 +78,8 @@ class ChunkSource {
   Page load_counted(PageReader& pages, const PageHeader& header, std::size_t wanted_bytes = SIZE_MAX);
 
   const ReadContext& context_;
-  Leaf leaf_;
+  const Leaf* leaf_;
+  std::unique_ptr<const Leaf> dictionary_leaf_;
   std::size_t row_group_;
   std::int64_t rows_;
   ChunkInfo info_;

@@ -152,7 +152,9 @@ Page PageReader::load(const PageHeader& header, const ColumnDescriptor& column, 
     fail(ErrorKind::limit, "the page at byte {} has {} bytes, and max_page_bytes is {}", header.offset,
          std::max(stored_size, size), context_.limits.max_page_bytes);
   }
-  const std::size_t wanted = std::max(stored_size + header_room_, smallest_page_read);
+  // The next pages are likely to have about this size, and one that is read in part would be read again.
+  const std::size_t page_room = header.header_size + stored_size + std::min(stored_size / 32, header_room_);
+  const std::size_t wanted = round_up(smallest_page_read, page_room) + header_room_;
   Buffer body = bytes_at(header.offset + header.header_size, stored_size, wanted).slice(0, stored_size);
   if (header.has_checksum && context_.verify_checksums && crc32_of(body.bytes()) != header.crc) {
     fail(ErrorKind::corrupt, "checksum mismatch in the page at byte {}", header.offset);

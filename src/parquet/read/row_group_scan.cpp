@@ -1,7 +1,6 @@
 #include "parquet/read/row_group_scan.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <set>
 
@@ -190,6 +189,7 @@ void RowGroupScan::prepare_leaves() {
   const bool is_partial =
       choice_.rows.front().size() != static_cast<std::size_t>(plan_.context.file->rows_in(choice_.row_group));
   const bool has_several_windows = RowSpan{choice_.rows.front().first, choice_.rows.back().end}.size() > window_rows_;
+  if (!is_remote && !is_partial && choice_.conditions.empty()) bundle_small_chunks();
   double total_cost = 0;
   for (std::size_t leaf = 0; leaf < leaves; ++leaf) total_cost += decoding_cost(chunks_[leaf], is_tested[leaf]);
 
@@ -218,6 +218,23 @@ void RowGroupScan::prepare_leaves() {
       std::ranges::copy(chunk.plan_requests(choice_.rows, request_size),
                         std::back_inserter(is_read_first ? tested_requests_ : other_requests_));
     }
+  }
+}
+
+void RowGroupScan::bundle_small_chunks() {
+  constexpr std::size_t small_chunk_bytes = 16 << 10;
+  constexpr std::size_t bundle_bytes = 64 << 10;
+  std::shared_ptr<ChunkBundle> bundle;
+  for (std::size_t leaf = 0; leaf < plan_.leaves.size(); ++leaf) {
+    const ByteRange pages = chunks_[leaf].info().pages;
+    if (pages.length > small_chunk_bytes) continue;
+    if (!bundle || bundle->range.offset + bundle->range.length != pages.offset ||
+        bundle->range.length >= bundle_bytes) {
+      bundle = std::make_shared<ChunkBundle>();
+      bundle->range.offset = pages.offset;
+    }
+    bundle->range.length += pages.length;
+    chunks_[leaf].join(bundle);
   }
 }
 
@@ -262,14 +279,15 @@ std::optional<RecordBatch> RowGroupScan::read(const RowWindow& window) {
 
 ScanStats RowGroupScan::stats() {
   // A column that the filter reads apart from the rest of its field counts once.
-  std::map<std::size_t, ScanStats> by_column;
-  for (std::size_t leaf = 0; leaf < plan_.leaves.size(); ++leaf) {
-    const ScanStats own = chunks_[leaf].stats();
-    ScanStats& kept = by_column[plan_.leaves[leaf].column];
-    if (own.bytes_read >= kept.bytes_read) kept = own;
-  }
+  std::vector<std::pair<std::size_t, ScanStats>> by_column;
+  by_column.reserve(plan_.leaves.size());
+  for (const Leaf& leaf : plan_.leaves) by_column.emplace_back(leaf.column, chunks_[by_column.size()].stats());
+  const auto order = [](const auto& entry) { return std::pair(entry.first, entry.second.bytes_read); };
+  if (!plan_.conditions.empty()) std::ranges::sort(by_column, {}, order);
   ScanStats total{.row_groups_read = 1};
-  for (const auto& [column, stats] : by_column) total += stats;
+  for (std::size_t i = 0; i < by_column.size(); ++i) {
+    if (i + 1 == by_column.size() || by_column[i + 1].first != by_column[i].first) total += by_column[i].second;
+  }
   return total;
 }
 

@@ -52,6 +52,7 @@ class RowGroupScan {
 
   void estimate_windows();
   void prepare_leaves();
+  void bundle_small_chunks();
   std::vector<bool> tested_leaves() const;
 
   const ScanPlan& plan_;

@@ -43,7 +43,11 @@ class PlanBuilder {
   void add_outputs() {
     std::vector<Field> fields;
     if (!options_.no_columns) {
-      for (const ChosenField& field : choose_fields(file_, options_.columns)) {
+      const std::vector<ChosenField> chosen = choose_fields(file_, options_.columns);
+      fields.reserve(chosen.size());
+      plan_.fields.reserve(chosen.size());
+      plan_.leaves.reserve(chosen.size());
+      for (const ChosenField& field : chosen) {
         fields.push_back(plan_.fields[add_field(field, options_.strings)].field);
       }
     }

@@ -77,10 +77,11 @@ std::vector<FieldNode> SourceFile::fields() const {
 }
 
 std::vector<Categories> SourceFile::categories(std::size_t column) const {
+  const Leaf leaf = Leaf::physical(column, schema_.columns()[column]);
   std::vector<Categories> chunks;
   for (std::size_t row_group = 0; row_group < footer().row_groups().size(); ++row_group) {
     if (context_.file->rows_in(row_group) == 0) continue;
-    ChunkSource chunk(context_, Leaf::physical(column, schema_.columns()[column]), row_group);
+    ChunkSource chunk(context_, leaf, row_group);
     chunks.push_back(at_place([&] { return chunk.place(); },
                               [&]() -> Categories {
                                 if (!chunk.info().is_all_dictionary) return {};
