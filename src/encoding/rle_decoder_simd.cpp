@@ -51,7 +51,8 @@ std::uint32_t read_numbers_kernel(RunCursor& cursor, std::size_t count, std::uin
     if (runs.packed != nullptr) {
       unpack_numbers(runs.packed, runs.position, part, runs.width, out + done);
     } else {
-      fill_run(runs.value, part, out + done);
+      // Writing past a short run costs less than mispredicting its end.
+      fill_run(runs.value, std::max(part, std::min<std::size_t>(count - done, 32)), out + done);
     }
     runs.consume(part);
     done += part;
