@@ -28,6 +28,11 @@ T* created(T* object) {
   return object;
 }
 
+/// Whether compression has saved enough to pay for undoing it at every read. Bit-packed and random bytes seldom do.
+constexpr bool is_worth_unpacking(std::size_t packed_size, std::size_t size) noexcept {
+  return packed_size + size / 32 < size;
+}
+
 struct CodecTraits {
   std::string_view name;
   int lowest_level = 0;  ///< The same as `highest_level` if the codec has no levels.

@@ -70,9 +70,9 @@ class SnappyCodec final : public LibraryCodec {
     const auto status =
         snappy_compress(text_of(input).data(), input.size(), reinterpret_cast<char*>(out.data()), &size);
     if (status != SNAPPY_OK) return std::nullopt;
-    const bool has_gained = size + input.size() / 64 < input.size();
-    if (has_gained || input.empty() || is_wrapper(out.first(size), input.size())) return size;
-    // Bit-packed and random bytes hardly shrink. As one literal, they are read where they lie.
+    if (is_worth_unpacking(size, input.size()) || input.empty() || is_wrapper(out.first(size), input.size()))
+      return size;
+    // As one literal, the bytes are read where they lie.
     const LiteralHeader header(input.size());
     return std::ranges::copy(input, std::ranges::copy(header.bytes(), out.begin()).out).out - out.begin();
   }

@@ -31,8 +31,13 @@ class ZstdCodec final : public LibraryCodec {
 
   std::optional<std::size_t> pack(Bytes input, MutableBytes out, int level) const override {
     const ThreadContext<ZstdEncoder> encoder;
-    const std::size_t size =
-        ZSTD_compressCCtx(encoder->state.get(), out.data(), out.size(), input.data(), input.size(), level);
+    const auto pack_at = [&](int chosen) {
+      return ZSTD_compressCCtx(encoder->state.get(), out.data(), out.size(), input.data(), input.size(), chosen);
+    };
+    std::size_t size = pack_at(level);
+    // The lowest level leaves such bytes as they are. Whoever asks for a high one wants every byte saved.
+    const bool is_small_gain = size < input.size() && !is_worth_unpacking(size, input.size());
+    if (is_small_gain && level <= ZSTD_CLEVEL_DEFAULT) size = pack_at(ZSTD_minCLevel());
     return ZSTD_isError(size) == 0 ? std::optional(size) : std::nullopt;
   }
 

@@ -73,6 +73,19 @@ TEST_CASE("Snappy only wraps bytes that do not shrink, in a form that the librar
   CHECK_FALSE(snappy.is_wrapper(bytes_of(packed(BlockFormat::snappy, prose(1000))), 1000));
 }
 
+TEST_CASE("Zstandard leaves bytes that hardly shrink as they are, unless the level is high") {
+  // A short code for the frequent zeros saves about one part in 40.
+  std::mt19937 random(7);
+  std::string noise(100'000, ' ');
+  std::ranges::generate(noise, [&] { return static_cast<char>(random() % 14 == 0 ? 0 : random()); });
+  const Codec& zstd = Codec::get(BlockFormat::zstd);
+  std::vector<std::uint8_t> out(zstd.max_compressed_size(noise.size()));
+  CHECK(zstd.compress(bytes_of(noise), out, 4) < noise.size());
+  const std::string block = packed(BlockFormat::zstd, noise);
+  CHECK(block.ends_with(noise));
+  CHECK((unpacked(BlockFormat::zstd, block, noise.size()) == noise));
+}
+
 TEST_CASE("the front of a block comes back, wherever its bytes shrink most") {
   const BlockFormat format = generate_format();
   std::string noise(90'000, ' ');

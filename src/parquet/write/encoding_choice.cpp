@@ -119,9 +119,12 @@ DictionaryTrial::Verdict DictionaryTrial::judge(const encoding::DictionaryBuilde
   if (is_final && entry_bytes + values * index_width(entries) / 8 >= static_cast<double>(plain_size_)) return not_yet;
 
   const Costs costs = measure(dictionary);
+  // Indices put far fewer bytes through the codec, each way. That is worth a little size, unless size is the aim.
+  const double allowance = plan_.codec != nullptr && plan_.direct_encodings.size() == 1 ? 17.0 / 16 : 1;
   const auto pays = [&](double value_count, double entry_count) {
     const double indices = value_count * index_width(entry_count) * costs.index_bit;
-    return dictionary_header_bytes + entry_count * costs.entry + indices <= value_count * costs.direct_value;
+    return dictionary_header_bytes + entry_count * costs.entry + indices <=
+           allowance * value_count * costs.direct_value;
   };
   if (pays(values, entries)) return Verdict::dictionary;
   if (is_final) return Verdict::direct;
