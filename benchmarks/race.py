@@ -25,18 +25,18 @@ Plan = Callable[[str, pa.Table, Path], Case]
 PIECE_BYTES = 256 << 10
 
 
-def snappy_alone(packed: list[tuple[pa.Buffer, int]]) -> Job:
-    """Decompresses with the system's Snappy, as inlay does. pyarrow's is slower at that, and would flatter inlay."""
+def snappy_alone(call: str, pieces: list[pa.Buffer]) -> Job:
+    """Through the system's Snappy, as in inlay. pyarrow brings another build, whose speed differs."""
     library = ctypes.CDLL(subprocess.check_output(["cc", "-print-file-name=libsnappy.so"], text=True).strip())
-    out = ctypes.create_string_buffer(PIECE_BYTES)
+    function, out = library[call], ctypes.create_string_buffer(2 * PIECE_BYTES)
 
-    def decompress() -> None:
-        for piece, size in packed:
+    def run() -> None:
+        for piece in pieces:
             source = ctypes.c_void_p(piece.address), ctypes.c_size_t(piece.size)
-            if library.snappy_uncompress(*source, out, ctypes.byref(ctypes.c_size_t(size))) != 0:
-                raise RuntimeError("Snappy refuses its own output")
+            if function(*source, out, ctypes.byref(ctypes.c_size_t(len(out)))) != 0:
+                raise RuntimeError(f"{call} failed")
 
-    return decompress
+    return run
 
 
 def floors(table: pa.Table, uncompressed: Path, codec_name: str, is_writing: bool) -> dict[str, Job]:
@@ -48,12 +48,14 @@ def floors(table: pa.Table, uncompressed: Path, codec_name: str, is_writing: boo
     codec = pa.Codec(codec_name, 1 if codec_name == "zstd" else None)
     content = pa.py_buffer(uncompressed.read_bytes())
     pieces = [content[at : at + PIECE_BYTES] for at in range(0, content.size, PIECE_BYTES)]
-    packed = [(codec.compress(piece), piece.size) for piece in pieces]
+    packed = [codec.compress(piece) for piece in pieces]
+    if codec_name == "snappy":
+        call, inputs = ("snappy_compress", pieces) if is_writing else ("snappy_uncompress", packed)
+        return jobs | {"codec": snappy_alone(call, inputs)}
     if is_writing:
         return jobs | {"codec": lambda: sum(codec.compress(piece).size for piece in pieces)}
-    if codec_name == "snappy":
-        return jobs | {"codec": snappy_alone(packed)}
-    return jobs | {"codec": lambda: sum(codec.decompress(piece, size).size for piece, size in packed)}
+    sizes = [piece.size for piece in pieces]
+    return jobs | {"codec": lambda: sum(piece.size for piece in map(codec.decompress, packed, sizes))}
 
 
 def reading(name: str, jobs: dict[str, Job], expected: pa.Table, bounds: dict[str, Job] | None = None) -> Case:
@@ -175,7 +177,10 @@ def write_ipc(name: str, table: pa.Table, folder: Path) -> Case:
         "inlay": lambda: product.write(table, out["inlay"], compression="uncompressed"),
         "pyarrow": lambda: write_arrow_file(table, out["pyarrow"]),
     }
-    return Case(name, jobs, lambda: read_arrow_file(out["inlay"]).equals(table))
+    jobs["pyarrow"]()
+    content = out["pyarrow"].read_bytes()
+    bounds: dict[str, Job] = {"write": lambda: (folder / "bytes").write_bytes(content)}
+    return Case(name, jobs, lambda: read_arrow_file(out["inlay"]).equals(table), floors=bounds)
 
 
 def read_ipc(name: str, table: pa.Table, folder: Path) -> Case:
