@@ -7,11 +7,10 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <memory>
 #include <mutex>
 
 #include "base/bits.h"
-#include "base/free_extents.h"
+#include "base/extents.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
@@ -73,20 +72,20 @@ class BlockPool {
     Extent* extent = free_.find(bytes);
     if (extent == nullptr) extent = add_arena(bytes);
     if (extent == nullptr) return nullptr;
-    std::unique_ptr<Extent> rest = extent->size != bytes ? std::make_unique<Extent>() : nullptr;
+    spare_.stock();
     free_.remove(*extent);
-    if (rest) cut(*extent, bytes, std::move(rest));
+    cut(*extent, bytes);
     store(extent->start, extent);
     return extent->start + block_lead;
   }
 
   bool resize(void* block, std::size_t bytes) {
     Extent& extent = extent_of(block);
-    auto rest = std::make_unique<Extent>();
     const std::lock_guard lock(mutex_);
+    spare_.stock();
     if (bytes > extent.size + (is_free(extent.after) ? extent.after->size : 0)) return false;
     if (is_free(extent.after)) join_next(extent);
-    if (extent.size != bytes) cut(extent, bytes, std::move(rest));
+    cut(extent, bytes);
     return true;
   }
 
@@ -130,46 +129,50 @@ class BlockPool {
   void note_activity() noexcept { activity_.store(activity() + 1, std::memory_order_relaxed); }
 
   /// Frees what lies past the first `size` bytes of an extent that is not free, and nor is the next.
-  void cut(Extent& extent, std::size_t size, std::unique_ptr<Extent> rest) noexcept {
-    *rest = {.start = extent.start + size, .size = extent.size - size, .before = &extent, .after = extent.after};
-    if (extent.after != nullptr) extent.after->before = rest.get();
+  void cut(Extent& extent, std::size_t size) noexcept {
+    if (size == extent.size) return;
+    Extent& rest = spare_.take({extent.start + size, extent.size - size, &extent, extent.after});
+    if (extent.after != nullptr) extent.after->before = &rest;
     extent.size = size;
-    extent.after = rest.release();
-    free_.add(*extent.after);
+    extent.after = &rest;
+    free_.add(rest);
   }
 
   /// `extent` is not free.
   void join_next(Extent& extent) noexcept {
-    const std::unique_ptr<Extent> next(extent.after);
-    if (next->is_free) free_.remove(*next);
-    extent.size += next->size;
-    extent.after = next->after;
+    Extent& next = *extent.after;
+    if (next.is_free) free_.remove(next);
+    extent.size += next.size;
+    extent.after = next.after;
     if (extent.after != nullptr) extent.after->before = &extent;
+    spare_.give_back(next);
   }
 
   Extent* add_arena(std::size_t bytes) {
     unmap_free_arenas();  // They have just proved too small.
-    auto arena = std::make_unique<Extent>();
-    arena->size = round_up(std::max(bytes, min_arena_bytes), huge_page_bytes);
-    arena->start = map_arena(arena->size);
-    if (arena->start == nullptr) return nullptr;
+    spare_.stock();
+    const std::size_t size = round_up(std::max(bytes, min_arena_bytes), huge_page_bytes);
+    char* start = map_arena(size);
+    if (start == nullptr) return nullptr;
     ++arena_count_;
-    free_.add(*arena);
-    return arena.release();
+    Extent& arena = spare_.take({start, size});
+    free_.add(arena);
+    return &arena;
   }
 
   void unmap_free_arenas() noexcept {
     free_.for_each_from(min_arena_bytes, [this](Extent& extent) {
       if (!extent.is_whole_arena()) return;
-      const std::unique_ptr<Extent> arena(&extent);
       free_.remove(extent);
       ::munmap(extent.start, extent.size);
       --arena_count_;
+      spare_.give_back(extent);
     });
   }
 
   std::mutex mutex_;
   FreeExtents free_;
+  SpareExtents spare_;
   std::size_t arena_count_ = 0;
   std::atomic<std::uint64_t> activity_ = 0;
 };

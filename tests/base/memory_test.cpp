@@ -55,7 +55,7 @@ TEST_CASE("a slice keeps its block alive") {
 TEST_CASE("pooled blocks are aligned, and neither they nor their padding overlap") {
   std::mt19937 random(1);
   std::vector<ByteVector> blocks(40);
-  for (int step = 0; step < 600; ++step) {
+  for (int step = 0; step < 3000; ++step) {
     const std::size_t slot = random() % blocks.size();
     const auto mark = static_cast<std::uint8_t>(slot);
     ByteVector& block = blocks[slot];
@@ -63,7 +63,15 @@ TEST_CASE("pooled blocks are aligned, and neither they nor their padding overlap
       const std::vector<std::uint8_t> marks(block.size() + Allocator::padding, mark);
       REQUIRE(std::memcmp(block.data(), marks.data(), marks.size()) == 0);
     }
-    block = ByteVector(1 + random() % (std::size_t{1} << (random() % 21)), {});
+    const std::size_t size = 1 + random() % (std::size_t{1} << (random() % 21));
+    if (random() % 2 == 0) {
+      block = ByteVector(size, {});
+    } else {  // Grows or shrinks, where it lies if it can.
+      const std::size_t kept = std::min(size, block.size());
+      block.resize(size);
+      block.shrink_to_fit();
+      REQUIRE(std::count(block.begin(), block.begin() + kept, mark) == static_cast<std::ptrdiff_t>(kept));
+    }
     REQUIRE(reinterpret_cast<std::uintptr_t>(block.data()) % Allocator::alignment == 0);
     std::memset(block.data(), mark, block.size() + Allocator::padding);
     if (step % 100 == 0) release_unused_memory();

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <forward_list>
 #include <utility>
 
 namespace inlay {
@@ -22,6 +23,22 @@ struct Extent {
   Extent* older = nullptr;
 
   bool is_whole_arena() const noexcept { return before == nullptr && after == nullptr; }
+};
+
+/// Keeps unused Extent objects for reuse. They lie close together, and cost no call to malloc under the pool's lock.
+class SpareExtents {
+ public:
+  /// Makes sure that there is one to take. Only this can fail, so it comes before anything is changed.
+  void stock() {
+    if (first_ != nullptr) return;
+    for (Extent& extent : slabs_.emplace_front()) give_back(extent);
+  }
+  Extent& take(const Extent& value) noexcept { return *std::exchange(first_, first_->older) = value; }
+  void give_back(Extent& extent) noexcept { extent.older = std::exchange(first_, &extent); }
+
+ private:
+  std::forward_list<std::array<Extent, 256>> slabs_;
+  Extent* first_ = nullptr;
 };
 
 /// Lists free extents by classes of size, so that adding, removing and finding one take constant time. Within a class
