@@ -14,6 +14,12 @@ int resolve_threads(int threads);
 /// How many threads wait for a store that answers in round trips. One if the caller asked for one.
 int waiting_threads(int threads);
 
+/// How many of `threads` are worth giving `bytes` of work that comes in `parts` equal tasks. A small job is done before
+/// another thread would wake, and threads that take turns with tiny tasks mostly pass cache lines to and fro.
+constexpr int threads_for(std::size_t bytes, std::size_t parts, int threads) noexcept {
+  return bytes < (96 << 10) || bytes < parts * (8 << 10) ? 1 : threads;
+}
+
 /// Runs tasks on the executor, and on the thread that waits for them.
 ///
 /// Groups with the same `threads` share those threads if one is made inside the other's task, or both by one thread. So

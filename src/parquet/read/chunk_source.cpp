@@ -75,12 +75,22 @@ bool ChunkSource::can_seek() const noexcept {
   return !pages_.empty() || (leaf_->stored.max_repetition_level == 0 && !info_.carries_prefixes);
 }
 
+bool ChunkSource::note_read(const PageHeader& header) {
+  const auto offset = static_cast<std::uint64_t>(header.offset);
+  const auto later = std::ranges::lower_bound(later_offsets_read_, offset);
+  if (offset < read_up_to_ || (later != later_offsets_read_.end() && *later == offset)) return false;
+  if (offset == std::max(read_up_to_, info_.pages.offset)) {
+    read_up_to_ = header.end();
+  } else {
+    later_offsets_read_.insert(later, offset);
+  }
+  return true;
+}
+
 Page ChunkSource::load_counted(PageReader& pages, const PageHeader& header, std::size_t wanted_bytes) {
   Page page = pages.load(header, leaf_->stored, wanted_bytes);
   const std::lock_guard lock(mutex_);
-  const auto later = std::ranges::lower_bound(offsets_read_, header.offset);
-  if (later == offsets_read_.end() || *later != header.offset) {
-    offsets_read_.insert(later, header.offset);
+  if (note_read(header)) {
     read_.pages_read += header.has_rows() ? 1 : 0;
     read_.bytes_read += header.end() - header.offset;
   }

@@ -75,6 +75,8 @@ class ChunkSource {
     std::optional<Page> page;
   };
 
+  /// Whether the page is read for the first time. The mutex is held.
+  bool note_read(const PageHeader& header);
   Page load_counted(PageReader& pages, const PageHeader& header, std::size_t wanted_bytes = SIZE_MAX);
 
   const ReadContext& context_;
@@ -93,7 +95,8 @@ class ChunkSource {
 
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<SharedPage>> shared_pages_;
-  std::vector<std::int64_t> offsets_read_;  // Rising.
+  std::uint64_t read_up_to_ = 0;                   // Every page before this offset has been read.
+  std::vector<std::uint64_t> later_offsets_read_;  // Rising.
   std::size_t pages_seen_ = 0;
   ScanStats read_;
 };

@@ -128,7 +128,8 @@ std::vector<ChosenField> map_top_level_fields(const ParquetFile& file, std::span
     if (count > columns.size() || first_column + count > footer.num_columns()) {
       fail(ErrorKind::corrupt, "the schema is malformed");
     }
-    mapped[i].columns.assign(columns.begin(), columns.begin() + static_cast<std::ptrdiff_t>(count));
+    mapped[i].schema = schema;
+    mapped[i].columns = columns.first(count);
     mapped[i].is_wanted.resize(count);
     columns = columns.subspan(count);
   }

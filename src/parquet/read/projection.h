@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,8 +17,9 @@ namespace inlay::parquet {
 /// A top-level field of a file, and which of its columns are wanted.
 struct ChosenField {
   FieldNode node{};
-  std::vector<ColumnDescriptor> columns{};  ///< From `node.first_column` on.
-  std::vector<bool> is_wanted{};            ///< For each of them.
+  std::optional<MessageType> schema{};          ///< Owns `columns`.
+  std::span<const ColumnDescriptor> columns{};  ///< From `node.first_column` on.
+  std::vector<bool> is_wanted{};                ///< For each of them.
 
   /// Wants every column below `part`, a descendant of `node`.
   void want(const FieldNode& part);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/fail.h"
+#include "base/tasks.h"
 #include "encoding/bit_select.h"
 #include "parquet/read/assembly.h"
 
@@ -12,9 +13,6 @@ namespace inlay::parquet {
 namespace {
 
 using compute::RowMask;
-
-/// Below this, waking another thread costs about what it saves.
-constexpr double least_bytes_to_spread = 256 << 10;
 
 double decoded_bytes(const ChunkSource& chunk) {
   const Leaf& leaf = chunk.leaf();
@@ -133,9 +131,11 @@ class RowGroupScan::WindowReader {
       for (std::size_t i = 0; i < node.column_count; ++i) leaves.push_back(node.first_column + i);
     }
     const RowSelection selection{window_.rows, wanted_ ? wanted_->bits() : BitSpan{}, count_, stores};
-    const bool is_heavy = group_.row_bytes_ * static_cast<double>(window_.rows.size()) >= least_bytes_to_spread;
+    const auto bytes =
+        static_cast<std::size_t>(std::min(group_.row_bytes_ * static_cast<double>(window_.rows.size()), 1e15));
+    // Decoding a byte takes about a third of the time that encoding does.
+    const int threads = window_.spreads ? threads_for(bytes / 3, plan_.leaves.size(), group_.pacing_.threads) : 1;
     std::vector<LeafRows> rows(plan_.leaves.size());
-    const int threads = window_.spreads && is_heavy ? group_.pacing_.threads : 1;
     group_.line_.read(window_.turn, leaves, selection, budget_, rows, threads);
     for (const std::size_t field : fields) {
       const FieldNode& node = plan_.fields[field];
@@ -163,8 +163,16 @@ RowGroupScan::RowGroupScan(const ScanPlan& plan, RowGroupChunks chunks, RowGroup
 void RowGroupScan::estimate_windows() {
   constexpr std::size_t most_rows = std::size_t{1} << 30;  // Positions in a batch are 32-bit.
   const auto rows = static_cast<double>(plan_.context.file->rows_in(choice_.row_group));
-  for (std::size_t leaf = 0; leaf < plan_.leaves.size(); ++leaf) row_bytes_ += decoded_bytes(chunks_[leaf]) / rows;
-  const double fitting = static_cast<double>(pacing_.batch_bytes) / std::max(row_bytes_, 0.125);
+  // Threads share the work by batches and by columns, so a column of long values needs several batches.
+  constexpr double most_column_bytes = 8 << 20;
+  double widest = 0.125;
+  for (std::size_t leaf = 0; leaf < plan_.leaves.size(); ++leaf) {
+    const double bytes = decoded_bytes(chunks_[leaf]) / rows;
+    row_bytes_ += bytes;
+    widest = std::max(widest, bytes);
+  }
+  const double fitting =
+      std::min(static_cast<double>(pacing_.batch_bytes) / std::max(row_bytes_, widest), most_column_bytes / widest);
   window_rows_ = std::clamp<std::size_t>(static_cast<std::size_t>(fitting), 1, std::min(pacing_.batch_rows, most_rows));
   // Rows that are only counted take no memory.
   if (plan_.schema.size() == 0 && choice_.conditions.empty() && choice_.rows.size() == 1) window_rows_ = INT64_MAX;

@@ -225,7 +225,7 @@ class FileWriter::State {
     }
     const std::size_t rough_size = batch.num_rows() * sources.size();
     try {
-      parallel_for(sources.size(), threads_for(rough_size, cutter.threads()), [&](std::size_t column) {
+      parallel_for(sources.size(), threads_for(rough_size, sources.size(), cutter.threads()), [&](std::size_t column) {
         check_leaf(sources[column], plans[column], limits_, budget.allocator());
       });
     } catch (const Error& error) {

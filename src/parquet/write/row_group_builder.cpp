@@ -16,7 +16,7 @@ RowGroupBuilder::RowGroupBuilder(std::span<const ColumnPlan> plans, int threads,
 }
 
 void RowGroupBuilder::append(std::span<const LeafSource> sources, ItemRange rows, const ChunkBounds& bounds) {
-  parallel_for(chunks_.size(), threads_for(weight_of(sources, rows), threads_),
+  parallel_for(chunks_.size(), threads_for(weight_of(sources, rows), chunks_.size(), threads_),
                [&](std::size_t column) { chunks_[column]->append(sources[column], rows, bounds); });
   rows_ += rows.count;
   stored_bytes_ = raw_bytes_ = 0;
@@ -28,7 +28,7 @@ void RowGroupBuilder::append(std::span<const LeafSource> sources, ItemRange rows
 
 EncodedRowGroup RowGroupBuilder::finish() {
   EncodedRowGroup group{rows_, std::vector<EncodedChunk>(chunks_.size())};
-  parallel_for(chunks_.size(), threads_for(raw_bytes_, threads_),
+  parallel_for(chunks_.size(), threads_for(raw_bytes_, chunks_.size(), threads_),
                [&](std::size_t column) { group.chunks[column] = std::exchange(chunks_[column], nullptr)->finish(); });
   return group;
 }

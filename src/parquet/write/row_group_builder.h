@@ -44,7 +44,4 @@ class RowGroupBuilder {
 /// The sum of the sources' weights.
 std::size_t weight_of(std::span<const LeafSource> sources, ItemRange rows) noexcept;
 
-/// 1 where work on so few bytes is done before another thread would wake.
-constexpr int threads_for(std::size_t bytes, int threads) noexcept { return bytes < (96 << 10) ? 1 : threads; }
-
 }  // namespace inlay::parquet

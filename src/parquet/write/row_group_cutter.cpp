@@ -63,7 +63,8 @@ std::vector<EncodedRowGroup> RowGroupCutter::encode_side_by_side(std::span<const
     ++count;
   }
   std::vector<EncodedRowGroup> groups(count);
-  parallel_for(count, threads_for(weight_of(sources, {rows.first, count * max_rows_}), threads_), [&](std::size_t i) {
+  const std::size_t weight = weight_of(sources, {rows.first, count * max_rows_});
+  parallel_for(count, threads_for(weight, count, threads_), [&](std::size_t i) {
     RowGroupBuilder builder(plans_, threads_, budget_.row_group_allocator());
     builder.append(sources, {rows.first + i * max_rows_, max_rows_}, chunk_bounds());
     groups[i] = builder.finish();
@@ -92,7 +93,7 @@ void RowGroupCutter::append(std::span<const LeafSource> sources, std::size_t row
   while (!groups.empty()) {
     std::vector<EncodedRowGroup> next;
     // Under a budget, the next row group needs the memory of this one.
-    TaskGroup encoder(budget_.is_limited() ? 1 : threads_for(groups[0].size(), threads_));
+    TaskGroup encoder(budget_.is_limited() ? 1 : threads_for(groups[0].size(), 1, threads_));
     if (rest.count != 0) encoder.add([&] { next = encode_next(sources, rest); });
     for (EncodedRowGroup& group : std::exchange(groups, {})) sink(group);
     encoder.wait_all();
