@@ -80,6 +80,7 @@ LeafRows ColumnReader::read(const RowSelection& selection, ByteBudget& budget) {
 
 void ColumnReader::begin(const RowSelection& selection) {
   asked_ = selection.rows;
+  wants_every_row_ = selection.wanted.data == nullptr;
   wants_few_rows_ = selection.count <= few_rows;
   slots_ = nulls_ = bytes_in_lists_ = 0;
   std::size_t entries = selection.count;
@@ -122,6 +123,8 @@ void ColumnReader::open_page(const PageHeader& header) {
   const ColumnDescriptor& column = leaf_.stored;
   const std::int64_t end_row =
       chunk_.pages().empty() ? row_ + header.num_values : chunk_.rows_of_page(next_page_ - 1).end;
+  const bool reads_on = wants_every_row_ && row_ >= asked_.first && end_row > row_;
+  pages_.expect_pages(reads_on ? ceil_div(asked_.end - row_, end_row - row_) : 1);
   page_ = {};
   page_ = chunk_.load(pages_, header, row_ < asked_.first || end_row > asked_.end);
   undecoded_ = header.num_values;

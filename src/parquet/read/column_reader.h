@@ -97,6 +97,7 @@ class ColumnReader {
 
   // The array under way.
   RowSpan asked_;
+  bool wants_every_row_ = false;
   bool wants_few_rows_ = false;
   ByteBudget* budget_ = nullptr;
   std::size_t bytes_in_lists_ = 0;

@@ -18,6 +18,8 @@ constexpr std::size_t chunk_size_slack = 100;
 constexpr std::size_t largest_header = 64 << 20;
 // A system call costs about as much as copying this.
 constexpr std::size_t smallest_page_read = 32 << 10;
+// More than this would leave the cache before it is decoded.
+constexpr std::size_t largest_read_ahead = 96 << 10;
 
 const Codec& codec_of_pages(CodecId codec) {
   switch (codec) {
@@ -145,6 +147,14 @@ Buffer PageReader::take_levels(Buffer& body, int max_level, Encoding encoding, s
                                         context_.allocator);
 }
 
+/// The next pages are likely to have about this one's size, and one that is read in part would be read again.
+std::size_t PageReader::bytes_to_read(const PageHeader& header) const noexcept {
+  const std::size_t stored_size = header.compressed_size;
+  const std::size_t page_room = header.header_size + stored_size + std::min(stored_size / 32, header_room_);
+  const std::size_t expected = std::min(pages_expected_, ceil_div(largest_read_ahead, page_room)) * page_room;
+  return std::max(expected, round_up(smallest_page_read, page_room)) + header_room_;
+}
+
 Page PageReader::load(const PageHeader& header, const ColumnDescriptor& column, std::size_t wanted_bytes) {
   const std::size_t stored_size = header.compressed_size;
   const std::size_t size = header.uncompressed_size;
@@ -152,10 +162,7 @@ Page PageReader::load(const PageHeader& header, const ColumnDescriptor& column, 
     fail(ErrorKind::limit, "the page at byte {} has {} bytes, and max_page_bytes is {}", header.offset,
          std::max(stored_size, size), context_.limits.max_page_bytes);
   }
-  // The next pages are likely to have about this size, and one that is read in part would be read again.
-  const std::size_t page_room = header.header_size + stored_size + std::min(stored_size / 32, header_room_);
-  const std::size_t wanted = round_up(smallest_page_read, page_room) + header_room_;
-  Buffer body = bytes_at(header.offset + header.header_size, stored_size, wanted).slice(0, stored_size);
+  Buffer body = bytes_at(header.offset + header.header_size, stored_size, bytes_to_read(header)).slice(0, stored_size);
   if (header.has_checksum && context_.verify_checksums && crc32_of(body.bytes()) != header.crc) {
     fail(ErrorKind::corrupt, "checksum mismatch in the page at byte {}", header.offset);
   }

@@ -41,12 +41,15 @@ class PageReader {
 
   /// `size` is that of the whole page, if it is known and the page is about to be loaded.
   PageHeader header_at(std::uint64_t offset, std::size_t size = 0);
+  /// Says that about this many pages, from the next one on, are about to be loaded, so that fewer reads get them.
+  void expect_pages(std::size_t count) noexcept { pages_expected_ = count; }
   /// A dictionary page may be cut short after `wanted_bytes`.
   Page load(const PageHeader& header, const ColumnDescriptor& column, std::size_t wanted_bytes = SIZE_MAX);
 
  private:
   /// At least `needed` bytes from `offset` on.
   Buffer bytes_at(std::uint64_t offset, std::size_t needed, std::size_t wanted);
+  std::size_t bytes_to_read(const PageHeader& header) const noexcept;
   Buffer decompress(const Buffer& stored, std::size_t size, std::size_t wanted = SIZE_MAX) const;
   Buffer take_levels(Buffer& body, int max_level, Encoding encoding, std::size_t count) const;
 
@@ -56,6 +59,7 @@ class PageReader {
   std::uint64_t end_;
   Buffer window_;
   std::uint64_t window_offset_ = 0;
+  std::size_t pages_expected_ = 1;
   std::size_t header_room_ = 256;  // Grows if the headers hold long statistics.
 };
 
