@@ -84,6 +84,7 @@ FileSink::FileSink(const std::string& destination, const Schema& schema, const D
   }
   if (format.kind == Format::Kind::parquet) {
     create_parquet(destination, schema, options);
+    if (is_staged(destination, options)) parquet_->write_behind();
   } else {
     const auto absent = is_guarded ? std::optional<std::string>("") : std::nullopt;
     create(file_system->create(destination, {.expected_version = absent}), format, schema, options, packing);

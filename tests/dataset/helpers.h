@@ -20,6 +20,8 @@ class WatchedFileSystem final : public FileSystem {
   bool renames = true;
   /// Is given each call as `list d/k=1` before it is made.
   std::function<void(const std::string&)> on_call;
+  /// If set, makes the streams that files are written to.
+  std::function<std::unique_ptr<OutputStream>()> make_output;
 
   /// The paths of one kind of call since the last time, sorted.
   std::vector<std::string> take_calls(const std::string& kind) {
@@ -48,7 +50,8 @@ class WatchedFileSystem final : public FileSystem {
 
  private:
   std::unique_ptr<OutputStream> create_output(const std::string& path, const CreateOptions& options) override {
-    return note("create " + path).create(path, options);
+    FileSystem& inner = note("create " + path);
+    return make_output ? make_output() : inner.create(path, options);
   }
 
   FileSystem& note(const std::string& call) {

@@ -6,17 +6,11 @@
 #include "parquet/format/constants.h"
 
 namespace inlay::parquet {
-namespace {
-
-constexpr std::size_t max_gathered_bytes = std::size_t{64} << 10;
-
-}  // namespace
 
 FileAssembler::FileAssembler(std::shared_ptr<OutputStream> output, FileLedger ledger, const AllocatorPtr& allocator)
-    : output_(std::move(output)),
+    : output_(std::move(output), allocator),
       allocator_(allocator),
       ledger_(std::move(ledger)),
-      gathered_(allocator),
       indexes_(allocator),
       scratch_(allocator) {}
 
@@ -25,40 +19,40 @@ void FileAssembler::set_footer_ends(FooterEnds ends) noexcept {
   are_ends_recorded_ = false;
 }
 
-void FileAssembler::write(Bytes bytes) {
-  if (gathered_.size() + bytes.size() <= max_gathered_bytes) {
-    gathered_.append(bytes);
-  } else {
-    const Bytes pieces[] = {gathered_, bytes};
-    output_->write_pieces(std::span(pieces).subspan(gathered_.empty() ? 1 : 0));
-    gathered_.clear();
-  }
-  ledger_.size += bytes.size();
+template <class Piece>
+void FileAssembler::write(Piece piece) {
+  ledger_.size += piece.size();
+  output_.add(std::move(piece));
 }
 
-std::uint64_t FileAssembler::write_sealed(Bytes bytes, std::size_t sealed_size) {
+template <class Piece>
+std::uint64_t FileAssembler::write_sealed(Piece piece, std::size_t sealed_size) {
   const std::uint64_t offset = ledger_.size;
-  ledger_.seal.add(offset, bytes.first(sealed_size));
-  write(bytes);
+  ledger_.seal.add(offset, {piece.data(), sealed_size});
+  write(std::move(piece));
   return offset;
-}
-
-void FileAssembler::drain() {
-  if (!gathered_.empty()) output_->write(gathered_.finish().bytes());
-  gathered_ = ByteVector(allocator_);
 }
 
 void FileAssembler::begin_row_group(std::optional<std::uint64_t> size_to_frame) {
   if (ledger_.size == 0) write(bytes_of(magic));
   frame_.reset();
-  if (size_to_frame) write(frame_.emplace(make_frame_header(*size_to_frame)));
+  if (size_to_frame) write(Bytes(frame_.emplace(make_frame_header(*size_to_frame))));
   seal_start_ = ledger_.seal.entries().size();
   group_.__set_file_offset(static_cast<std::int64_t>(ledger_.size));
 }
 
-std::uint64_t FileAssembler::add_page(Bytes page, std::size_t header_size, bool is_dictionary) {
+void FileAssembler::note_page(bool is_dictionary) noexcept {
   std::optional<std::uint64_t>& first = is_dictionary && !data_offset_ ? dictionary_offset_ : data_offset_;
   if (!first) first = ledger_.size;
+}
+
+std::uint64_t FileAssembler::add_page(Buffer page, std::size_t header_size, bool is_dictionary) {
+  note_page(is_dictionary);
+  return write_sealed(std::move(page), header_size);
+}
+
+std::uint64_t FileAssembler::add_page(Bytes page, std::size_t header_size, bool is_dictionary) {
+  note_page(is_dictionary);
   return write_sealed(page, header_size);
 }
 
@@ -77,13 +71,14 @@ void FileAssembler::end_chunk(thrift::ColumnChunk chunk, Bytes column_index, con
   append_sized(scratch_, indexes_);
 }
 
-void FileAssembler::add_bloom_filter(std::size_t column, Bytes filter) {
+void FileAssembler::add_bloom_filter(std::size_t column, Buffer filter) {
   thrift::ColumnMetaData& metadata = group_.columns[column].metadata;
-  metadata.__set_bloom_filter_offset(static_cast<std::int64_t>(write_sealed(filter, filter.size())));
-  metadata.__set_bloom_filter_length(static_cast<std::int32_t>(filter.size()));
+  const std::size_t size = filter.size();
+  metadata.__set_bloom_filter_offset(static_cast<std::int64_t>(write_sealed(std::move(filter), size)));
+  metadata.__set_bloom_filter_length(static_cast<std::int32_t>(size));
 }
 
-void FileAssembler::end_row_group(std::uint64_t rows, std::vector<thrift::SortingColumn> sorting_columns) {
+void FileAssembler::end_row_group(std::uint64_t rows, std::vector<thrift::SortingColumn> sorting_columns, int threads) {
   group_.num_rows = static_cast<std::int64_t>(rows);
   group_.__isset.sorting_columns = !sorting_columns.empty();
   group_.sorting_columns = std::move(sorting_columns);
@@ -91,9 +86,9 @@ void FileAssembler::end_row_group(std::uint64_t rows, std::vector<thrift::Sortin
   if (frame_) {
     const Checkpoint checkpoint{copied_row_groups_, crc32_of(ledger_.seal.entries().subspan(seal_start_)),
                                 std::exchange(are_ends_recorded_, true) ? FooterEnds() : ledger_.ends, record};
-    write(encode_checkpoint(*frame_, checkpoint, allocator_).bytes());
+    write(encode_checkpoint(*frame_, checkpoint, allocator_));
   }
-  drain();
+  output_.send(threads);
   ledger_.rows += rows;
   ledger_.row_groups.push_back(std::move(record));
 }
@@ -121,7 +116,7 @@ void FileAssembler::write_footer(RowGroupRecord::IndexOffsets indexes) {
   if (ledger_.size - start > INT32_MAX) fail(ErrorKind::limit, "a footer cannot pass 2 GiB; use larger row groups");
   std::uint8_t length[sizeof(std::uint32_t)];
   store(length, static_cast<std::uint32_t>(ledger_.size - start));
-  write(length);
+  write(Bytes(length));
   write(bytes_of(magic));
 }
 
@@ -137,9 +132,8 @@ PublishedFile FileAssembler::finish() {
     return start;
   };
   write_footer({write_indexes(&PageIndexBytes::column_index), write_indexes(&PageIndexBytes::offset_index)});
-  drain();
-  output_->close();
-  return {output_->name(), ledger_.rows, std::exchange(ledger_.row_groups, {}).size(), ledger_.size};
+  output_.close();
+  return {name(), ledger_.rows, std::exchange(ledger_.row_groups, {}).size(), ledger_.size};
 }
 
 }  // namespace inlay::parquet

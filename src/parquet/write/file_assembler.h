@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "parquet/format/integrity.h"
+#include "parquet/write/queued_output.h"
 #include "parquet/write/staging_format.h"
 
 namespace inlay::parquet {
@@ -34,7 +35,8 @@ class FileAssembler {
   FileAssembler(std::shared_ptr<OutputStream> output, FileLedger ledger, const AllocatorPtr& allocator);
 
   const FileLedger& ledger() const noexcept { return ledger_; }
-  OutputStream& output() const noexcept { return *output_; }
+  QueuedOutput& output() noexcept { return output_; }
+  const std::string& name() const noexcept { return output_.name(); }
 
   void set_footer_ends(FooterEnds ends) noexcept;
   /// Recovery publishes nothing unless it finds more row groups than these.
@@ -42,27 +44,30 @@ class FileAssembler {
 
   /// With the size of its pages and bloom filters, the row group gets a frame, and can be recovered.
   void begin_row_group(std::optional<std::uint64_t> size_to_frame);
-  /// Returns its offset.
+  /// Returns its offset. As in QueuedOutput, a buffer is held and other bytes are not.
+  std::uint64_t add_page(Buffer page, std::size_t header_size, bool is_dictionary);
   std::uint64_t add_page(Bytes page, std::size_t header_size, bool is_dictionary);
   /// Sets the chunk's offsets. `offset_index` has its own, and no pages if there is to be none.
   void end_chunk(thrift::ColumnChunk chunk, Bytes column_index, const thrift::OffsetIndex& offset_index);
-  void add_bloom_filter(std::size_t column, Bytes filter);
-  /// Hands all bytes so far to the output.
-  void end_row_group(std::uint64_t rows, std::vector<thrift::SortingColumn> sorting_columns);
+  void add_bloom_filter(std::size_t column, Buffer filter);
+  /// Sends all bytes so far, as QueuedOutput does with these `threads`.
+  void end_row_group(std::uint64_t rows, std::vector<thrift::SortingColumn> sorting_columns, int threads = 1);
 
   /// Closes the output, which publishes it.
   PublishedFile finish();
 
  private:
-  void write(Bytes bytes);
-  std::uint64_t write_sealed(Bytes bytes, std::size_t sealed_size);
-  void drain();
+  /// `Piece` is Bytes or Buffer.
+  template <class Piece>
+  void write(Piece piece);
+  template <class Piece>
+  std::uint64_t write_sealed(Piece piece, std::size_t sealed_size);
+  void note_page(bool is_dictionary) noexcept;
   void write_footer(RowGroupRecord::IndexOffsets indexes);
 
-  std::shared_ptr<OutputStream> output_;
+  QueuedOutput output_;
   AllocatorPtr allocator_;
   FileLedger ledger_;
-  ByteVector gathered_;  ///< Small pieces, which would each cost a system call.
   std::size_t copied_row_groups_ = 0;
   bool are_ends_recorded_ = false;
 

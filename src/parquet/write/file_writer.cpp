@@ -118,7 +118,8 @@ class FileWriter::State {
     guarded([&] {
       categories.note_batch(sources);
       cutter.append(sources, batch.num_rows(),
-                    [&](EncodedRowGroup& group) { write_row_group(group, is_recoverable_); });
+                    [&](EncodedRowGroup& group) { write_row_group(group, is_recoverable_, sending_threads(group)); });
+      if (!writes_behind) wait_for_output();
     });
     rows_written += batch.num_rows();
   }
@@ -129,7 +130,8 @@ class FileWriter::State {
 
   void end_row_group(bool syncs) {
     guarded([&] {
-      if (std::optional<EncodedRowGroup> group = cutter.end_row_group()) write_row_group(*group, is_recoverable_);
+      if (std::optional<EncodedRowGroup> group = cutter.end_row_group()) write_row_group(*group, is_recoverable_, 1);
+      wait_for_output();
       if (syncs) assembler_.output().sync();
     });
   }
@@ -144,7 +146,8 @@ class FileWriter::State {
     if (phase_ == Phase::closed) return;
     guarded([&] {
       // The footer follows at once, so the last row group needs no frame, and a file with one row group has none.
-      if (std::optional<EncodedRowGroup> group = cutter.end_row_group()) write_row_group(*group, false);
+      if (std::optional<EncodedRowGroup> group = cutter.end_row_group()) write_row_group(*group, false, 1);
+      wait_for_output();
       update_footer_ends();
       assembler_.finish();
     });
@@ -178,11 +181,12 @@ class FileWriter::State {
   RowGroupCutter cutter;
   std::uint64_t rows_written = 0;
   std::size_t row_groups_written = 0;
+  bool writes_behind = false;
 
  private:
   enum class Phase { open, failed, closed, discarded };
 
-  Place place() const { return {.file = assembler_.output().name()}; }
+  Place place() const { return {.file = assembler_.name()}; }
 
   void check_open() const {
     if (phase_ == Phase::failed) std::rethrow_exception(failure_);
@@ -201,8 +205,24 @@ class FileWriter::State {
       phase_ = Phase::failed;
       failure_ = std::current_exception();
       cutter.drop_row_group();
+      try {
+        wait_for_output();
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to tell.
+      }
       throw;
     }
+  }
+
+  /// A row group goes to its file while the next is encoded, unless a budget needs its memory for that. A caller's own
+  /// stream is used only on the caller's thread.
+  int sending_threads(const EncodedRowGroup& group) const noexcept {
+    return budget.is_limited() || !is_recoverable_ ? 1 : threads_for(group.size(), 1, cutter.threads());
+  }
+
+  void wait_for_output() {
+    if (!std::exchange(is_sending_row_group_, false)) return;
+    assembler_.output().wait();
+    ++row_groups_written;
   }
 
   std::span<const FieldNode> fields_for(const Schema& given) {
@@ -242,27 +262,32 @@ class FileWriter::State {
     assembler_.set_footer_ends(make_footer_ends(message_type, metadata_, budget.allocator()));
   }
 
-  void write_row_group(EncodedRowGroup& group, bool is_framed) {
+  void add_chunk(EncodedChunk& encoded) {
+    if (auto& page = encoded.dictionary) assembler_.add_page(std::move(page->bytes), page->header_size, true);
+    for (std::size_t i = 0; i < encoded.pages.size(); ++i) {
+      StoredPage& page = encoded.pages[i];
+      const std::size_t size = page.bytes.size();
+      const std::uint64_t offset = assembler_.add_page(std::move(page.bytes), page.header_size, false);
+      if (encoded.offset_index.pages.empty()) continue;
+      encoded.offset_index.pages[i].offset = static_cast<std::int64_t>(offset);
+      encoded.offset_index.pages[i].stored_size = static_cast<std::int32_t>(size);
+    }
+    assembler_.end_chunk(std::move(encoded.chunk), encoded.column_index.bytes(), encoded.offset_index);
+  }
+
+  /// It counts as written after the next `wait_for_output`.
+  void write_row_group(EncodedRowGroup& group, bool is_framed, int threads) {
+    wait_for_output();
     categories.note_row_group(group);
     update_footer_ends();
     assembler_.begin_row_group(is_framed ? std::optional(group.size()) : std::nullopt);
-    for (EncodedChunk& encoded : group.chunks) {
-      if (const auto& page = encoded.dictionary) assembler_.add_page(page->bytes.bytes(), page->header_size, true);
-      for (std::size_t i = 0; i < encoded.pages.size(); ++i) {
-        const StoredPage page = std::move(encoded.pages[i]);
-        const std::uint64_t offset = assembler_.add_page(page.bytes.bytes(), page.header_size, false);
-        if (encoded.offset_index.pages.empty()) continue;
-        encoded.offset_index.pages[i].offset = static_cast<std::int64_t>(offset);
-        encoded.offset_index.pages[i].stored_size = static_cast<std::int32_t>(page.bytes.size());
-      }
-      assembler_.end_chunk(std::move(encoded.chunk), encoded.column_index.bytes(), encoded.offset_index);
-    }
+    for (EncodedChunk& encoded : group.chunks) add_chunk(encoded);
     for (std::size_t column = 0; column < group.chunks.size(); ++column) {
-      const Buffer& filter = group.chunks[column].bloom_filter;
-      if (!filter.empty()) assembler_.add_bloom_filter(column, filter.bytes());
+      Buffer& filter = group.chunks[column].bloom_filter;
+      if (!filter.empty()) assembler_.add_bloom_filter(column, std::move(filter));
     }
-    assembler_.end_row_group(group.rows, sorting_columns_);
-    ++row_groups_written;
+    assembler_.end_row_group(group.rows, sorting_columns_, threads);
+    is_sending_row_group_ = true;
   }
 
   const Limits limits_;
@@ -273,6 +298,7 @@ class FileWriter::State {
   std::optional<Schema> other_schema_;  ///< Of the latest batch that had other types than `schema`.
   std::vector<FieldNode> other_fields_;
   const bool is_recoverable_;
+  bool is_sending_row_group_ = false;
   Phase phase_ = Phase::open;
   std::exception_ptr failure_;
   FileAssembler assembler_;  ///< Last, so that nothing is created for options that are refused.
@@ -298,6 +324,7 @@ std::size_t FileWriter::staging_bytes() const noexcept {
   return std::min(std::size_t{4} << 20, state_->budget.step_bytes());
 }
 
+void FileWriter::write_behind() noexcept { state_->writes_behind = true; }
 void FileWriter::write(const RecordBatch& batch) { state_->write(batch, false); }
 void FileWriter::write_checked(const RecordBatch& batch) { state_->write(batch, true); }
 void FileWriter::wait_for_pages() { state_->wait_for_pages(); }

@@ -37,6 +37,9 @@ class FileWriter final : public RecordBatchWriter {
   /// The most bytes that a front end should stage before it calls `write`.
   std::size_t staging_bytes() const noexcept;
 
+  /// Lets `write` return while a full row group is still on its way to a path. An I/O error then comes from a later
+  /// call.
+  void write_behind() noexcept;
   /// Encodes the rows, and writes each row group that they fill before it returns. Keeps no reference to the batch.
   /// A batch with a bad value is refused whole (ErrorKind::invalid_input, with the column and the row counted from the
   /// first that this writer was given), and the writer goes on.

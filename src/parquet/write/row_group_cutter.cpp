@@ -88,16 +88,8 @@ std::vector<EncodedRowGroup> RowGroupCutter::encode_next(std::span<const LeafSou
 }
 
 void RowGroupCutter::append(std::span<const LeafSource> sources, std::size_t rows, const Sink& sink) {
-  ItemRange rest{0, rows};
-  std::vector<EncodedRowGroup> groups = encode_next(sources, rest);
-  while (!groups.empty()) {
-    std::vector<EncodedRowGroup> next;
-    // Under a budget, the next row group needs the memory of this one.
-    TaskGroup encoder(budget_.is_limited() ? 1 : threads_for(groups[0].size(), 1, threads_));
-    if (rest.count != 0) encoder.add([&] { next = encode_next(sources, rest); });
-    for (EncodedRowGroup& group : std::exchange(groups, {})) sink(group);
-    encoder.wait_all();
-    groups = std::move(next);
+  for (ItemRange rest{0, rows}; rest.count != 0;) {
+    for (EncodedRowGroup& group : encode_next(sources, rest)) sink(group);
   }
 }
 

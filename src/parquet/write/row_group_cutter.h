@@ -18,7 +18,7 @@ class RowGroupCutter {
   /// Borrows `plans` and `budget`.
   RowGroupCutter(std::span<const ColumnPlan> plans, const MemoryBudget& budget, const WriteOptions& options);
 
-  /// Gives `sink` each row group that the rows fill, on this thread, while other threads encode the next.
+  /// Gives `sink` each row group that the rows fill.
   void append(std::span<const LeafSource> sources, std::size_t rows, const Sink& sink);
   /// Nothing if it has no rows.
   std::optional<EncodedRowGroup> end_row_group();

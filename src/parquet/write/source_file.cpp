@@ -181,7 +181,9 @@ void SourceFile::copy_row_group(std::size_t row_group, FileAssembler& assembler,
   for_each_column([&](std::size_t column) { copy_chunk(chunks[column], column, assembler); });
   for_each_column([&](std::size_t column) {
     const ByteRange range = chunks[column].bloom_filter;
-    if (range.length != 0) assembler.add_bloom_filter(column, read_part(range, "bloom filter").bytes());
+    if (range.length == 0) return;
+    assembler.add_bloom_filter(column, read_part(range, "bloom filter"));
+    assembler.output().send();
   });
   assembler.end_row_group(footer().row_groups()[row_group].num_rows,
                           in_file(file().name(), [&] { return footer().parse_sorting_columns(row_group); }));
