@@ -3,10 +3,31 @@
 #include "base/bits.h"
 
 namespace inlay {
+namespace {
+
+/// The same rows at an offset below 8 and without their validity, so that a new one need not cover the rows before.
+ArrayParts without_lead(const Array& array) {
+  ArrayParts parts = array.parts();
+  const std::size_t lead = parts.offset / 8 * 8;
+  const Layout layout = parts.type.layout();
+  parts.offset -= lead;
+  parts.validity = {};
+  if (!parts.buffers.empty()) {
+    Buffer& first = parts.buffers[0];
+    const std::size_t skipped = layout == Layout::bits ? lead / 8 : lead * parts.type.byte_width();
+    first = first.slice(skipped, first.size() - skipped);
+  } else {
+    const std::size_t per_row = layout == Layout::fixed_list ? parts.type.list_size() : 1;
+    for (Array& child : parts.children) child = child.slice(lead * per_row, (parts.offset + parts.length) * per_row);
+  }
+  return parts;
+}
+
+}  // namespace
 
 Array masked(const Array& array, BitSpan is_kept, const AllocatorPtr& allocator) {
   if (array.null_count() == array.length()) return array;
-  ArrayParts parts = array.parts();
+  ArrayParts parts = without_lead(array);
   BitmapBuilder validity(allocator);
   validity.append(parts.offset, false);
   validity.append_both(is_kept, array.null_count() != 0 ? array.validity() : is_kept);

@@ -12,12 +12,6 @@ namespace {
   throw Error(ErrorKind::invalid_input, std::move(message), {.row = static_cast<std::int64_t>(row)});
 }
 
-void validate_null_count(const Array& array) {
-  if (array.validity().data != nullptr && array.length() - count_set(array.validity()) != array.null_count()) {
-    fail(ErrorKind::invalid_input, "the null count of {} disagrees with the validity bitmap", array.null_count());
-  }
-}
-
 /// The constructor has checked the first and the last, so rising offsets are all in range.
 template <class Offset>
 void validate_offsets(std::span<const Offset> offsets) {
@@ -102,6 +96,12 @@ void validate_indices(const Array& array) {
 }
 
 }  // namespace
+
+void validate_null_count(const Array& array) {
+  if (array.validity().data != nullptr && array.length() - count_set(array.validity()) != array.null_count()) {
+    fail(ErrorKind::invalid_input, "the null count of {} disagrees with the validity bitmap", array.null_count());
+  }
+}
 
 void validate_top_level(const Array& array) {
   const DataType& type = array.type();

@@ -30,15 +30,17 @@ class Flattener {
   Flattener(const DictionaryHook& on_dictionary, const AllocatorPtr& allocator)
       : on_dictionary_(on_dictionary), allocator_(allocator) {}
 
-  /// `masked` is `given` with the nulls of the rows above it too. Those are written only if the array may have nulls,
+  /// `shown` is `given` with the nulls of the rows above it too. Those are written only if the array may have nulls,
   /// but what they hide never is.
-  void add(const Array& given, const Array& masked, bool is_nullable, const DictionaryIds& ids) {
-    validate_top_level(masked);
-    check_times_of_day(masked);
-    const Array array = with_empty_null_rows(masked, allocator_);
+  void add(const Array& given, const Array& shown, bool is_nullable, const DictionaryIds& ids) {
+    if (shown.validity().data != given.validity().data) validate_null_count(given);
+    validate_top_level(shown);
+    check_times_of_day(shown);
+    const Array array = with_empty_null_rows(shown, allocator_);
     const DataType& type = array.type();
-    // An index that is not null would need an entry.
-    add_nulls(is_nullable || type.id() == TypeId::dictionary ? masked : given);
+    // A hidden index becomes 0, and so needs some other row to keep an entry in the dictionary.
+    const bool lacks_entries = type.id() == TypeId::dictionary && shown.null_count() == shown.length();
+    add_nulls(is_nullable || lacks_entries ? shown : given);
     if (has_offsets(type.layout())) visit_offset(type, [&]<class Offset>(Offset) { add_offsets<Offset>(array); });
     if (type.is_list()) {
       add(spanned_items(array), items_with_nulls(array, allocator_), type.fields()[0].nullable, ids.children[0]);
@@ -77,8 +79,9 @@ class Flattener {
   void add_offsets(const Array& array) {
     const std::span<const Offset> offsets = array.offsets<Offset>();
     const Buffer& held = array.parts().buffers[0];
-    if (offsets[0] == 0)
+    if (offsets[0] == 0) {
       return out_.buffers.push_back(held.slice(array.parts().offset * sizeof(Offset), offsets.size_bytes()));
+    }
     PooledVector<Offset> rebased(offsets.size(), allocator_);
     std::ranges::transform(offsets, rebased.begin(), [first = offsets[0]](Offset offset) { return offset - first; });
     out_.buffers.push_back(rebased.finish());

@@ -24,7 +24,7 @@ bool is_all_zero(const std::uint8_t* bytes, std::size_t size) {
 
 /// The strings or lists, with nothing in their null rows.
 template <class Offset>
-Array with_empty_nulls(const Array& array, const AllocatorPtr& allocator) {
+Array copy_valid_rows(const Array& array, const AllocatorPtr& allocator) {
   const std::span<const Offset> offsets = array.offsets<Offset>();
   const BitSpan is_valid = array.validity();
   PooledVector<Offset> kept(offsets.size(), allocator);
@@ -65,7 +65,7 @@ Array with_empty_null_rows(const Array& array, const AllocatorPtr& allocator) {
     const std::span<const Offset> offsets = array.offsets<Offset>();
     bool hides_values = false;
     for_each_null_row(array, [&](std::size_t row) { hides_values |= offsets[row] != offsets[row + 1]; });
-    return hides_values ? with_empty_nulls<Offset>(array, allocator) : array;
+    return hides_values ? copy_valid_rows<Offset>(array, allocator) : array;
   });
 }
 

@@ -161,9 +161,42 @@ TEST_CASE("what lies below a null struct or fixed list leaves no trace") {
       CHECK(bytes.text().find("secret") == std::string_view::npos);
       CHECK(read_back(bytes) == Table(masked));
       const Array stored = read_back(bytes).batches()[0].column(0).parts().children[0];
-      CHECK(stored.is_null(0) == (is_nullable || child.type().id() == TypeId::dictionary));
+      CHECK(stored.is_null(0) == is_nullable);
     }
   }
+}
+
+TEST_CASE("every slice of a struct with nulls comes back, whatever its fields") {
+  const RecordBatch rows = mixed_batch();
+  std::vector<Field> fields(rows.schema().fields().begin(), rows.schema().fields().end());
+  std::vector<Array> children(rows.columns().begin(), rows.columns().end());
+  const Array twice = concatenate(std::vector{children[0], children[0]});
+  children.push_back(Array({.type = DataType::fixed_list(fields[0], 2), .length = 40, .children = {twice}}));
+  children.push_back(Array({.type = DataType::structure({fields[2]}), .length = 40, .children = {children[2]}}));
+  fields.push_back({"pair", children[5].type()});
+  fields.push_back({"inner", children[6].type()});
+  const Array structs({.type = DataType::structure(fields),
+                       .length = 40,
+                       .validity = Buffer(bytes_of("\x6d\xb7\xdb\x5e\xf3")),
+                       .children = children});
+  for (std::size_t first = 0; first < 40; ++first) {
+    CAPTURE(first);
+    const RecordBatch part = batch_of(structs.slice(first, std::min<std::size_t>(11, 40 - first)));
+    CHECK(read_back(written({part})) == Table(part));
+  }
+}
+
+TEST_CASE("a wrong null count is refused below a null struct too") {
+  const Array child({.type = TypeId::int8,
+                     .length = 3,
+                     .null_count = 2,
+                     .validity = Buffer(bytes_of("\x07")),
+                     .buffers = {Buffer(bytes_of("abc"))}});
+  const Array parent({.type = DataType::structure({{"x", TypeId::int8, false}}),
+                      .length = 3,
+                      .validity = Buffer(bytes_of("\x06")),
+                      .children = {child}});
+  CHECK(mentions(error_of([&] { written({batch_of(parent)}); }), "null count"));
 }
 
 TEST_CASE("a null boolean is stored as false") {
