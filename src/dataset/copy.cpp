@@ -112,8 +112,8 @@ class PartialRows final : public RecordBatchReader {
   Schema schema_;
 };
 
-bool would_keep_dropped_values(const Schema& schema, const CopyOptions& options) {
-  const bool is_asked_to = options.write.keep_unused_entries || options.write.parquet.keep_unused_entries;
+bool would_keep_dropped_values(const Schema& schema, const std::string& destination, const CopyOptions& options) {
+  const bool is_asked_to = keeps_unused_entries(output_format(destination, options.write), options.write);
   return (!options.scan.filter.empty() || options.scan.limit) && !is_asked_to && has_ordered_dictionary(schema);
 }
 
@@ -124,7 +124,9 @@ CopySummary copy_scan(const ScanPlan& plan, const std::string& destination, cons
   CopySummary summary{.total_bytes = total_bytes_of(files)};
   const std::unique_ptr<Scan> scan = plan.stream(false);
   std::optional<PartialRows> partial;
-  if (would_keep_dropped_values(scan->schema(), options)) partial.emplace(*scan, options.write.allocator);
+  if (would_keep_dropped_values(scan->schema(), destination, options)) {
+    partial.emplace(*scan, options.write.allocator);
+  }
   RecordBatchReader& rows = partial ? static_cast<RecordBatchReader&>(*partial) : *scan;
   DatasetWriter writer(destination, rows.schema(), options.write);
   const auto update = [&] {

@@ -48,6 +48,10 @@ Format output_format(const std::string& destination, const DatasetWriteOptions& 
   return format_of_path(without_trailing_slashes(destination), options.formats).value_or(format_named("parquet", {}));
 }
 
+bool keeps_unused_entries(const Format& format, const DatasetWriteOptions& options) noexcept {
+  return format.kind == Format::Kind::parquet ? options.parquet.keep_unused_entries : options.keep_unused_entries;
+}
+
 Compression text_packing(const Format& format, std::string_view path, const DatasetWriteOptions& options) {
   const Compression named = split_compression(path).compression;
   if (!format.is_text() && format.kind != Format::Kind::display) {

@@ -27,6 +27,8 @@ class Sink {
 
 bool is_folder_destination(const std::string& destination, const DatasetWriteOptions& options);
 Format output_format(const std::string& destination, const DatasetWriteOptions& options);
+/// Parquet has an option of its own for this.
+bool keeps_unused_entries(const Format& format, const DatasetWriteOptions& options) noexcept;
 /// Whether what is written stays unseen until it is closed, as it does not in a pipe or a device.
 bool is_staged(const std::string& destination, const DatasetWriteOptions& options);
 

@@ -259,7 +259,8 @@ class FolderSink final : public Sink {
         const std::size_t count = rows_that_fit(rows, partition.file ? partition.file->expected_bytes() : 0);
         RecordBatch part = as_stored(rows.slice(0, count));
         if (!partition.file) open_file(index, part);
-        if (!keeps_unused_entries()) part = without_unused_ordered_entries(part, options_.allocator);
+        if (!keeps_unused_entries(layout_.format, options_))
+          part = without_unused_ordered_entries(part, options_.allocator);
         const bool takes_any_layout = layout_.format.kind == Format::Kind::parquet;
         partition.file->write(takes_any_layout ? part : with_orders_of(partition.file_schema, part));
         partition.file->hold_at_most(row_group_bytes);
@@ -287,14 +288,10 @@ class FolderSink final : public Sink {
     return {layout_.stored, std::move(columns)};
   }
 
-  bool keeps_unused_entries() const noexcept {
-    const bool is_parquet = layout_.format.kind == Format::Kind::parquet;
-    return is_parquet ? options_.parquet.keep_unused_entries : options_.keep_unused_entries;
-  }
-
   /// The files are read together, so one that would hold only a part of a scale must not call it ordered.
   Schema schema_of_file(const RecordBatch& first_rows) const {
-    return keeps_unused_entries() ? layout_.stored : without_partial_orders(layout_.stored, first_rows);
+    return keeps_unused_entries(layout_.format, options_) ? layout_.stored
+                                                          : without_partial_orders(layout_.stored, first_rows);
   }
 
   void open_file(std::size_t index, const RecordBatch& first_rows) {
