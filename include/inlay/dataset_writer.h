@@ -77,6 +77,7 @@ class INLAY_API DatasetWriter final : public RecordBatchWriter {
   /// Discards the output unless it was closed.
   ~DatasetWriter() override;
 
+  /// Rows are written in the background, so an I/O error may come from a later call.
   void write(const RecordBatch& batch) override;
   void close() override;
   void discard() noexcept override;

@@ -30,6 +30,7 @@ class ChunkSource {
  public:
   /// `context` and `leaf` must outlive this.
   ChunkSource(const ReadContext& context, const Leaf& leaf, std::size_t row_group);
+  ChunkSource(const ReadContext& context, Leaf&& leaf, std::size_t row_group) = delete;
 
   const ReadContext& context() const noexcept { return context_; }
   const Leaf& leaf() const noexcept { return *leaf_; }

@@ -19,7 +19,7 @@ constexpr std::size_t largest_header = 64 << 20;
 // A system call costs about as much as copying this.
 constexpr std::size_t smallest_page_read = 32 << 10;
 // More than this would leave the cache before it is decoded.
-constexpr std::size_t largest_read_ahead = 96 << 10;
+constexpr std::size_t largest_read_ahead = 128 << 10;
 
 const Codec& codec_of_pages(CodecId codec) {
   switch (codec) {
@@ -151,7 +151,7 @@ Buffer PageReader::take_levels(Buffer& body, int max_level, Encoding encoding, s
 std::size_t PageReader::bytes_to_read(const PageHeader& header) const noexcept {
   const std::size_t stored_size = header.compressed_size;
   const std::size_t page_room = header.header_size + stored_size + std::min(stored_size / 32, header_room_);
-  const std::size_t expected = std::min(pages_expected_, ceil_div(largest_read_ahead, page_room)) * page_room;
+  const std::size_t expected = std::min(pages_expected_, largest_read_ahead / page_room) * page_room;
   return std::max(expected, round_up(smallest_page_read, page_room)) + header_room_;
 }
 

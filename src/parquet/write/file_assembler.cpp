@@ -19,10 +19,14 @@ void FileAssembler::set_footer_ends(FooterEnds ends) noexcept {
   are_ends_recorded_ = false;
 }
 
-template <class Piece>
-void FileAssembler::write(Piece piece) {
+void FileAssembler::write(Bytes piece) {
   ledger_.size += piece.size();
-  output_.add(std::move(piece));
+  output_.write(piece);
+}
+
+void FileAssembler::write(Buffer piece) {
+  ledger_.size += piece.size();
+  output_.hold(std::move(piece));
 }
 
 template <class Piece>

@@ -57,9 +57,9 @@ class FileAssembler {
   PublishedFile finish();
 
  private:
-  /// `Piece` is Bytes or Buffer.
-  template <class Piece>
-  void write(Piece piece);
+  void write(Bytes piece);
+  void write(Buffer piece);
+  /// `Piece` is either of those.
   template <class Piece>
   std::uint64_t write_sealed(Piece piece, std::size_t sealed_size);
   void note_page(bool is_dictionary) noexcept;

@@ -112,7 +112,9 @@ class FileWriter::State {
   }
 
   void write(const RecordBatch& batch, bool is_checked) {
-    check_open();
+    guarded([&] {
+      if (assembler_.output().is_sent()) wait_for_output();
+    });
     const std::vector<LeafSource> sources =
         at_place([&] { return place(); }, [&] { return accept(batch, is_checked); });
     guarded([&] {
@@ -125,7 +127,10 @@ class FileWriter::State {
   }
 
   void wait_for_pages() {
-    guarded([&] { cutter.wait_for_pages(); });
+    guarded([&] {
+      cutter.wait_for_pages();
+      wait_for_output();
+    });
   }
 
   void end_row_group(bool syncs) {

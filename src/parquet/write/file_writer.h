@@ -65,7 +65,7 @@ class FileWriter final : public RecordBatchWriter {
   std::size_t rows_buffered() const noexcept;
   /// How many more rows end the row group, unless its bytes do first.
   std::size_t rows_until_row_group_ends() const noexcept;
-  /// Handed to the destination so far.
+  /// Handed to the destination so far, or on their way to it.
   std::uint64_t bytes_written() const noexcept;
   /// About what the buffered rows will add to the file.
   std::size_t bytes_buffered() const noexcept;

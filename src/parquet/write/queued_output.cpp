@@ -29,13 +29,14 @@ void QueuedOutput::queue_gathered() {
   if (!gathered_.empty()) queue_.push_back(gathered_.finish());
 }
 
-void QueuedOutput::add(Buffer piece) {
+void QueuedOutput::hold(Buffer piece) {
   const bool is_small = piece.size() < small_piece_bytes;
   if (!is_small || gathered_.size() + piece.size() > max_gathered_bytes) queue_gathered();
-  is_small ? gathered_.append(piece.bytes()) : queue_.push_back(std::move(piece));
+  if (is_small) return gathered_.append(piece.bytes());
+  queue_.push_back(std::move(piece));
 }
 
-void QueuedOutput::add(Bytes piece) {
+void QueuedOutput::write(Bytes piece) {
   if (gathered_.size() + piece.size() <= max_gathered_bytes) return gathered_.append(piece);
   queue_gathered();
   queue_.emplace_back(piece);

@@ -20,16 +20,18 @@ class QueuedOutput {
   const std::string& name() const noexcept { return stream_->name(); }
 
   /// Holds the buffer until `send`.
-  void add(Buffer piece);
+  void hold(Buffer piece);
   /// Copies a few bytes. More are written at once, with all that is before them.
-  void add(Bytes piece);
+  void write(Bytes piece);
 
   /// Writes the pieces so far. With several threads, it may return before that is done.
   void send(int threads = 1);
+  /// Whether `wait` would return at once.
+  bool is_sent() const { return !sending_ || sending_->pending() == 0 || sending_->is_next_done(); }
   /// Until the last `send` is done. Throws what that met.
   void wait();
 
-  // As in OutputStream, for all that was added.
+  // As in OutputStream, for all pieces so far.
   void sync();
   void close();
   void discard() noexcept;

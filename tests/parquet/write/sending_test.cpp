@@ -76,6 +76,20 @@ TEST_CASE("a caller's own stream is used on the caller's thread alone") {
   CHECK_FALSE(log.has_seen_other_thread);
 }
 
+TEST_CASE("a failure behind the caller's back comes out before the next row group is full") {
+  SlowDisk::Log log{.room = 0};
+  parquet::FileWriter writer(std::string("f"), rows().schema(), options_for(log, 4));
+  writer.write_behind();
+  const auto write_on = [&] {
+    writer.write(rows().slice(0, 20'000));
+    for (int row = 0; row < 19'000; ++row) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      writer.write(rows().slice(row, 1));
+    }
+  };
+  CHECK(mentions(error_of(write_on), "the disk is full"));
+}
+
 TEST_CASE("writing behind gives the same bytes, and stops at the first failure") {
   SlowDisk::Log whole;
   parquet::FileWriter alone(std::string("f"), rows().schema(), options_for(whole, 1));
