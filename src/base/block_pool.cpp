@@ -34,14 +34,16 @@ char* align_up(char* address, std::size_t step) {
   return address + (step - reinterpret_cast<std::uintptr_t>(address) % step) % step;
 }
 
-/// In front of each block, this many bytes hold the address of its extent.
-constexpr std::size_t block_lead = Allocator::alignment;
+/// Lies in front of each block that is in use.
+struct alignas(Allocator::alignment) BlockHeader {
+  Extent* extent;
+};
 
 std::size_t pooled_size(std::size_t bytes) {
-  return block_lead + round_up(bytes + Allocator::padding, Allocator::alignment);
+  return sizeof(BlockHeader) + round_up(bytes + Allocator::padding, Allocator::alignment);
 }
 
-Extent& extent_of(void* block) { return *load<Extent*>(static_cast<char*>(block) - block_lead); }
+Extent& extent_of(void* block) { return *(static_cast<BlockHeader*>(block) - 1)->extent; }
 
 /// Memory aligned for huge pages, or null.
 char* map_arena(std::size_t bytes) {
@@ -75,8 +77,7 @@ class BlockPool {
     spare_.stock();
     free_.remove(*extent);
     cut(*extent, bytes);
-    store(extent->start, extent);
-    return extent->start + block_lead;
+    return new (extent->start) BlockHeader{extent} + 1;
   }
 
   bool resize(void* block, std::size_t bytes) {
