@@ -29,7 +29,9 @@ void ReaderLine::Lane::pass(std::size_t finished) {
   } while (passed_early.erase(turn) != 0);
 }
 
-void ReaderLine::add(ChunkSource& chunk, std::size_t readers) { lanes_.push_back({&chunk, readers}); }
+void ReaderLine::add(ChunkSource& chunk, std::size_t readers, bool is_heavy) {
+  lanes_.push_back({&chunk, readers, is_heavy});
+}
 
 bool ReaderLine::read_one(Sweep& sweep, Lock& lock) {
   constexpr std::ptrdiff_t columns_tried = 64;  // Those further on are behind as well.
@@ -78,6 +80,7 @@ void ReaderLine::work_or_wait(Sweep& own, Lock& lock) {
 void ReaderLine::read(std::optional<std::size_t> turn, std::span<const std::size_t> leaves,
                       const RowSelection& selection, ByteBudget& budget, std::span<LeafRows> out, int threads) {
   Sweep sweep{turn, selection, budget, out, {leaves.begin(), leaves.end()}};
+  std::ranges::stable_partition(sweep.unclaimed, [this](std::size_t leaf) { return lanes_[leaf].is_heavy; });
   Lock lock(mutex_);
   sweeps_.push_back(&sweep);
   changed_.notify_all();

@@ -23,8 +23,9 @@ namespace inlay::parquet {
 /// is split: a window that finds no reader free starts another one at its own rows.
 class ReaderLine {
  public:
-  /// Adds the next leaf, of which `readers` may be read at a time. Comes before any other call.
-  void add(ChunkSource& chunk, std::size_t readers);
+  /// Adds the next leaf, of which `readers` may be read at a time. Heavy leaves are read before the others, which
+  /// can then fill the time that threads would wait for them. Comes before any other call.
+  void add(ChunkSource& chunk, std::size_t readers, bool is_heavy);
 
   /// Reads each of the rising `leaves` into its place in `out`, with up to `threads` threads of its own.
   /// Without a `turn`, it waits for no other window.
@@ -37,6 +38,7 @@ class ReaderLine {
   struct Lane {
     ChunkSource* chunk = nullptr;
     std::size_t readers = 1;
+    bool is_heavy = false;
     std::size_t turn = 0;
     std::set<std::size_t> passed_early{};
     std::vector<std::unique_ptr<ColumnReader>> idle{};  ///< By their next row.

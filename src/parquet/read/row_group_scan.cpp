@@ -14,6 +14,10 @@ namespace {
 
 using compute::RowMask;
 
+// A column's cost over one thread's part of the whole. Costs are guesses, so one is split well before it reaches 1.
+constexpr double share_to_split = 0.6;
+constexpr double share_to_read_first = 0.25;
+
 double decoded_bytes(const ChunkSource& chunk) {
   const Leaf& leaf = chunk.leaf();
   const std::size_t per_value = leaf.type.byte_width() + (leaf.stored.max_repetition_level != 0 ? 4 : 0);
@@ -204,15 +208,16 @@ void RowGroupScan::prepare_leaves() {
   for (std::size_t leaf = 0; leaf < leaves; ++leaf) {
     ChunkSource& chunk = chunks_[leaf];
     const ColumnDescriptor& stored = chunk.leaf().stored;
-    const bool holds_up_line = pacing_.threads > 1 && has_several_windows && !is_remote &&
-                               decoding_cost(chunk, is_tested[leaf]) * pacing_.threads > total_cost;
+    const double share_of_thread = decoding_cost(chunk, is_tested[leaf]) * pacing_.threads / total_cost;
+    const bool holds_up_line =
+        pacing_.threads > 1 && has_several_windows && !is_remote && share_of_thread > share_to_split;
     // Without lists, page headers tell where rows are.
     if (is_partial || (stored.max_repetition_level != 0 && (holds_up_line || !choice_.conditions.empty()))) {
       chunk.load_offset_index();
     }
     const std::size_t readers = holds_up_line && chunk.can_seek() ? pacing_.threads : 1;
     if (readers > 1) chunk.share_pages(readers);
-    line_.add(chunk, readers);
+    line_.add(chunk, readers, pacing_.threads > 1 && share_of_thread > share_to_read_first);
     // Strings are then tested once for each entry, and laid out only for the rows that are kept.
     const DataType& type = chunk.leaf().type;
     const bool is_top_level = stored.path.size() == 1 && stored.max_repetition_level == 0;
