@@ -177,9 +177,11 @@ def write_ipc(name: str, table: pa.Table, folder: Path) -> Case:
         "inlay": lambda: product.write(table, out["inlay"], compression="uncompressed"),
         "pyarrow": lambda: write_arrow_file(table, out["pyarrow"]),
     }
-    jobs["pyarrow"]()
+    for job in jobs.values():
+        job()  # Every timed call then replaces a file, which takes longer than creating one.
     content = out["pyarrow"].read_bytes()
     bounds: dict[str, Job] = {"write": lambda: (folder / "bytes").write_bytes(content)}
+    bounds["write"]()
     return Case(name, jobs, lambda: read_arrow_file(out["inlay"]).equals(table), floors=bounds)
 
 
