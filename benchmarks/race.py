@@ -48,12 +48,13 @@ def floors(table: pa.Table, uncompressed: Path, codec_name: str, is_writing: boo
     codec = pa.Codec(codec_name, 1 if codec_name == "zstd" else None)
     content = pa.py_buffer(uncompressed.read_bytes())
     pieces = [content[at : at + PIECE_BYTES] for at in range(0, content.size, PIECE_BYTES)]
-    packed = [codec.compress(piece) for piece in pieces]
-    if codec_name == "snappy":
-        call, inputs = ("snappy_compress", pieces) if is_writing else ("snappy_uncompress", packed)
-        return jobs | {"codec": snappy_alone(call, inputs)}
+    if is_writing and codec_name == "snappy":
+        return jobs | {"codec": snappy_alone("snappy_compress", pieces)}
     if is_writing:
         return jobs | {"codec": lambda: sum(codec.compress(piece).size for piece in pieces)}
+    packed = [codec.compress(piece) for piece in pieces]
+    if codec_name == "snappy":
+        return jobs | {"codec": snappy_alone("snappy_uncompress", packed)}
     sizes = [piece.size for piece in pieces]
     return jobs | {"codec": lambda: sum(piece.size for piece in map(codec.decompress, packed, sizes))}
 

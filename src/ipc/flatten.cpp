@@ -30,10 +30,11 @@ class Flattener {
   Flattener(const DictionaryHook& on_dictionary, const AllocatorPtr& allocator)
       : on_dictionary_(on_dictionary), allocator_(allocator) {}
 
-  /// `shown` is `given` with the nulls of the rows above it too. Those are written only if the array may have nulls,
-  /// but what they hide never is.
-  void add(const Array& given, const Array& shown, bool is_nullable, const DictionaryIds& ids) {
-    if (shown.validity().data != given.validity().data) validate_null_count(given);
+  /// `is_shown` has a clear bit for each row below a null one, or null `data` if there are none. Such rows are written
+  /// as null only if the array may have nulls, but what they hold never is.
+  void add(const Array& given, BitSpan is_shown, bool is_nullable, const DictionaryIds& ids) {
+    if (is_shown.data != nullptr) validate_null_count(given);
+    const Array shown = is_shown.data != nullptr ? masked(given, is_shown, allocator_) : given;
     validate_top_level(shown);
     check_times_of_day(shown);
     const Array array = with_empty_null_rows(shown, allocator_);
@@ -43,7 +44,8 @@ class Flattener {
     add_nulls(is_nullable || lacks_entries ? shown : given);
     if (has_offsets(type.layout())) visit_offset(type, [&]<class Offset>(Offset) { add_offsets<Offset>(array); });
     if (type.is_list()) {
-      add(spanned_items(array), items_with_nulls(array, allocator_), type.fields()[0].nullable, ids.children[0]);
+      const BitmapBuilder items = shown_items(array, allocator_);
+      add(spanned_items(array), items.bits(), type.fields()[0].nullable, ids.children[0]);
     }
     switch (type.layout()) {
       case Layout::bits: out_.buffers.push_back(bits_with_zero_nulls(array, allocator_)); break;
@@ -58,7 +60,8 @@ class Flattener {
       }
       case Layout::structure:
         for (std::size_t i = 0; i < ids.children.size(); ++i) {
-          add(array.field(i), field_with_nulls(array, i, allocator_), type.fields()[i].nullable, ids.children[i]);
+          add(array.field(i), array.null_count() != 0 ? array.validity() : BitSpan{}, type.fields()[i].nullable,
+              ids.children[i]);
         }
         break;
       default: break;
@@ -152,7 +155,7 @@ void FlatArrays::append(FlatArrays&& more) {
 FlatArrays flatten(const Array& array, const DictionaryIds& ids, const DictionaryHook& on_dictionary,
                    const AllocatorPtr& allocator) {
   Flattener flattener(on_dictionary, allocator);
-  flattener.add(array, array, true, ids);
+  flattener.add(array, {}, true, ids);
   return flattener.finish();
 }
 

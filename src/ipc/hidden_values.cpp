@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "columnar/layouts.h"
-#include "columnar/structs.h"
 
 namespace inlay::ipc {
 namespace {
@@ -88,12 +87,11 @@ Buffer bits_with_zero_nulls(const Array& array, const AllocatorPtr& allocator) {
   return bits.finish();
 }
 
-Array items_with_nulls(const Array& list, const AllocatorPtr& allocator) {
-  Array items = spanned_items(list);
-  if (list.null_count() == 0 || list.type().layout() != Layout::fixed_list) return items;
+BitmapBuilder shown_items(const Array& list, const AllocatorPtr& allocator) {
   BitmapBuilder is_shown(allocator);
+  if (list.null_count() == 0 || list.type().layout() != Layout::fixed_list) return is_shown;
   for (std::size_t row = 0; row < list.length(); ++row) is_shown.append(list.type().list_size(), !list.is_null(row));
-  return masked(items, is_shown.bits(), allocator);
+  return is_shown;
 }
 
 }  // namespace inlay::ipc

@@ -2,6 +2,8 @@
 
 #include <inlay/array.h>
 
+#include "base/bits.h"
+
 // A null row may hold whatever its memory last held, or the value that a mask hides. Neither may reach a file.
 // The arrays here are valid at their top level.
 
@@ -15,7 +17,8 @@ Buffer values_with_zero_nulls(const Array& array, const AllocatorPtr& allocator)
 /// The same for booleans.
 Buffer bits_with_zero_nulls(const Array& array, const AllocatorPtr& allocator);
 
-/// The items that a list's rows span, null also below its null rows.
-Array items_with_nulls(const Array& list, const AllocatorPtr& allocator);
+/// A bit for each item that a list's rows span, clear below a null row. Empty unless null rows have items, as only
+/// those of a fixed list do once `with_empty_null_rows` has run.
+BitmapBuilder shown_items(const Array& list, const AllocatorPtr& allocator);
 
 }  // namespace inlay::ipc

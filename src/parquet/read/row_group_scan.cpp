@@ -1,6 +1,7 @@
 #include "parquet/read/row_group_scan.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -292,15 +293,14 @@ std::optional<RecordBatch> RowGroupScan::read(const RowWindow& window) {
 
 ScanStats RowGroupScan::stats() {
   // A column that the filter reads apart from the rest of its field counts once.
-  std::vector<std::pair<std::size_t, ScanStats>> by_column;
-  by_column.reserve(plan_.leaves.size());
-  for (const Leaf& leaf : plan_.leaves) by_column.emplace_back(leaf.column, chunks_[by_column.size()].stats());
-  const auto order = [](const auto& entry) { return std::pair(entry.first, entry.second.bytes_read); };
-  if (!plan_.conditions.empty()) std::ranges::sort(by_column, {}, order);
-  ScanStats total{.row_groups_read = 1};
-  for (std::size_t i = 0; i < by_column.size(); ++i) {
-    if (i + 1 == by_column.size() || by_column[i + 1].first != by_column[i].first) total += by_column[i].second;
+  std::map<std::size_t, ScanStats> by_column;
+  for (std::size_t leaf = 0; leaf < plan_.leaves.size(); ++leaf) {
+    const ScanStats own = chunks_[leaf].stats();
+    ScanStats& kept = by_column[plan_.leaves[leaf].column];
+    if (own.bytes_read >= kept.bytes_read) kept = own;
   }
+  ScanStats total{.row_groups_read = 1};
+  for (const auto& [column, stats] : by_column) total += stats;
   return total;
 }
 
