@@ -3,6 +3,8 @@
 function(inlay_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${INLAY_WARNINGS_AS_ERRORS}>:-Werror>)
+  # So that the linker can drop each function that nothing calls, and a public function can be inlined in its own file.
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections -fno-semantic-interposition)
   target_compile_definitions(${target} PRIVATE INLAY_VERSION="${PROJECT_VERSION}")
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     target_compile_options(${target} PRIVATE -Wshadow=local)
@@ -41,6 +43,8 @@ function(inlay_configure_library target)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed LINKER:-z,nodelete)
   # Leaves out what headers define and nothing calls, such as the pretty-printer of newer simdjson.
   target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  # The library's calls to its own public functions are direct, and need no symbol looked up when a program starts.
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(${target} PROPERTIES SOVERSION ${inlay_abi_version} LINK_DEPENDS ${exports})
 endfunction()
 
