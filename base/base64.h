@@ -9,8 +9,9 @@
 namespace inlay {
 
 /// In the standard alphabet, with padding.
-std::string to_base64(Bytes bytes);
+INLAY_API std::string to_base64(Bytes bytes);
+inline std::string to_base64(std::string_view bytes) { return to_base64(bytes_of(bytes)); }
 /// Nothing if the text is empty or has other characters.
-std::optional<ByteVector> from_base64(std::string_view text);
+INLAY_API std::optional<ByteVector> from_base64(std::string_view text);
 
 }  // namespace inlay

@@ -82,19 +82,4 @@ std::string random_mark() {
 
 std::string to_hex(std::string_view bytes) { return fmt::format("{:02x}", fmt::join(bytes_of(bytes), "")); }
 
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(writable(text), bytes_of(bytes).data(), static_cast<int>(bytes.size())));
-  return text;
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  const int padded_size = EVP_DecodeBlock(writable(bytes), bytes_of(text).data(), static_cast<int>(text.size()));
-  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  if (padded_size < padding) return std::nullopt;
-  bytes.resize(padded_size - padding);
-  return bytes;
-}
-
 }  // namespace inlay::remote

@@ -1,4 +1,4 @@
-// Digests, signatures and Base64, all from OpenSSL. Digests are raw bytes in a string.
+// Digests and signatures, from OpenSSL. Digests are raw bytes in a string.
 
 #pragma once
 
@@ -35,7 +35,5 @@ std::optional<std::string> sign_rsa_sha256(std::string_view pem_key, std::string
 std::string random_mark();
 
 std::string to_hex(std::string_view bytes);
-std::string to_base64(std::string_view bytes);
-std::optional<std::string> from_base64(std::string_view text);
 
 }  // namespace inlay::remote

@@ -61,7 +61,7 @@ std::string KeyMaterial::to_key_metadata(bool is_footer_key) const {
                                 {"masterKeyID", Json::string(master_key)},
                                 {"wrappedDEK", Json::string(wrapped_dek)},
                                 {"doubleWrapping", Json::boolean(true)},
-                                {"keyEncryptionKeyID", Json::string(to_base64(bytes_of(kek_id)))},
+                                {"keyEncryptionKeyID", Json::string(to_base64(kek_id))},
                                 {"wrappedKEK", Json::string(wrapped_kek)}});
   if (is_footer_key) {
     document.set("kmsInstanceID", Json::string("DEFAULT"));

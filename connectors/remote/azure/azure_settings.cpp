@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "connectors/remote/digests.h"
+#include "base/base64.h"
 #include "connectors/remote/store/bearer.h"
 
 namespace inlay::remote {
@@ -70,8 +70,9 @@ void apply_environment(AzureOptions& options, AzureSettings& settings) {
 
 void choose_credentials(const AzureOptions& options, AzureSettings& settings) {
   if (!options.account_key.empty()) {
-    settings.key = from_base64(trim(options.account_key)).value_or("");
-    if (settings.key.empty()) fail_setting("the Azure account key is not in Base64");
+    const std::optional<ByteVector> key = from_base64(trim(options.account_key));
+    if (!key || to_base64(*key) != trim(options.account_key)) fail_setting("the Azure account key is not in Base64");
+    settings.key = text_of(*key);
   } else if (const std::string_view sas = trim(options.sas_token); !sas.empty()) {
     settings.sas = decode_query(sas.substr(sas.find('?') + 1));
     if (!settings.sas.contains("sig")) fail_setting("the Azure SAS token has no signature (sig=...)");

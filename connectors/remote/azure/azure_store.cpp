@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/base64.h"
 #include "base/uri.h"
 #include "connectors/remote/azure/azure_settings.h"
 #include "connectors/remote/azure/shared_key.h"

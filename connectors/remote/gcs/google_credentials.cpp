@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/base64.h"
 #include "base/uri.h"
 #include "connectors/remote/digests.h"
 #include "connectors/remote/documents.h"

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/base64.h"
 #include "connectors/remote/store/object_upload.h"
 #include "connectors/remote/support.h"
 

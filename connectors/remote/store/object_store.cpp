@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/base64.h"
 #include "connectors/remote/digests.h"
 #include "connectors/remote/support.h"
 
