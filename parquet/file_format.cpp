@@ -191,7 +191,7 @@ FileFormatPtr make_format() { return std::make_shared<ParquetFormat>(); }
 
 void check_stays_encrypted(const FileInfo& file, const DatasetWriteOptions& options) {
   const Encryption& encryption = options.parquet.encryption;
-  if (!may_expose_columns(encryption)) return;
+  if (!may_expose_columns(encryption) && !may_drop_aad_prefix(encryption)) return;
   const SourceFile stored(file_system_for(file.path, options.file_system)->open_listed(file), options.parquet.limits,
                           options.allocator, encryption.for_inputs());
   check_stays_encrypted(stored, encryption);

@@ -39,6 +39,7 @@ PathReaders readers_of_stored_path(const SourceFile& file, std::size_t column) {
 }  // namespace
 
 void check_stays_encrypted(const SourceFile& file, const Encryption& options) {
+  check_keeps_aad_prefix(file, options);
   if (!may_expose_columns(options) || file.footer().decryptor() == nullptr) return;
   const std::vector<std::string> keys = plan_column_keys(file.schema(), options, UnknownColumns::ignore);
   for (std::size_t column = 0; column < keys.size(); ++column) {

@@ -13,7 +13,12 @@ inline bool may_expose_columns(const Encryption& options) noexcept {
   return !options.column_keys.empty() && !options.decrypt;
 }
 
-/// Refuses options that leave in the clear a column which `file` encrypts.
+/// Whether the options encrypt without an AAD prefix. With one, only files that have the same are opened.
+inline bool may_drop_aad_prefix(const Encryption& options) noexcept {
+  return !options.footer_key.empty() && options.aad_prefix.empty();
+}
+
+/// Refuses options that leave in the clear a column which `file` encrypts, or encrypt without its AAD prefix.
 void check_stays_encrypted(const SourceFile& file, const Encryption& options);
 
 /// The schema of a shredded Variant names the keys of its values. This refuses a copy with `file`'s schema that would

@@ -339,6 +339,26 @@ def test_an_append_cannot_drop_the_aad_prefix():
 
 
 @pytest.mark.parametrize(
+    ("words", "result"),
+    [
+        (["merge", "f/a.parquet", "f/b.parquet", "-o", "out.parquet"], "out.parquet"),
+        (["compact", "f"], "f"),
+        (["convert", "clear.parquet", "-o", "f", "--append"], "f"),
+    ],
+    ids=["merge", "compact", "append"],
+)
+def test_a_folder_or_a_merge_cannot_lose_the_aad_prefix(words, result):
+    Path("f").mkdir()
+    inlay.write(ROWS, "clear.parquet")
+    for path in ("f/a.parquet", "f/b.parquet"):
+        inlay.write(ROWS, path, **UNIFORM, aad_prefix="t")
+    words = [*words, "--key-file=keys.json", "--footer-key=footer"]
+    assert "has an AAD prefix" in refusal(*words)
+    run(*words, "--aad-prefix=t")
+    assert read(result, **ALL, aad_prefix="t").num_rows >= 2 * ROWS.num_rows
+
+
+@pytest.mark.parametrize(
     ("path", "options", "words"),
     [
         ("a.parquet", ALL, "give option footer_key"),
