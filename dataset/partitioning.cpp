@@ -100,8 +100,11 @@ std::string key_folder_name(const KeyText& key) {
   };
   // DuckDB takes a bare NULL for null too.
   const bool looks_null = key.value && (key.value == null_key || equal_ignoring_case(*key.value, "null"));
-  return spelled(key.name, key.name.starts_with('.')) + '=' +
-         (key.value ? spelled(*key.value, looks_null) : std::string(null_key));
+  std::string name = spelled(key.name, key.name.starts_with('.')) + '=' +
+                     (key.value ? spelled(*key.value, looks_null) : std::string(null_key));
+  // Azure and Windows may drop a dot at the end of a name, which would change the value.
+  if (name.ends_with('.')) name.replace(name.size() - 1, 1, escape_byte('.'));
+  return name;
 }
 
 Array key_value(const KeyText& key, const Field& field) {

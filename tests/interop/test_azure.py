@@ -148,3 +148,11 @@ def test_blobs_that_stand_for_folders_are_no_files(site):
     assert product.same_values(product.read(site.uri), ROWS[:1])
     product.write(ROWS.select(["v"])[1:2], f"{site.uri}/k=empty", if_exists="append")
     assert product.read(site.uri).to_pydict() == {"v": [0, 1], "k": ["a", "empty"]}
+
+
+def test_no_partition_folder_ends_in_a_dot(tmp_path):
+    table = pa.table({"n": [1, 2], "k": ["..", "Acme Inc."]})
+    product.write(table, tmp_path / "f", partition_by=["k"])
+    assert sorted(path.name for path in (tmp_path / "f").glob("k=*")) == ["k=.%2E", "k=Acme%20Inc%2E"]
+    theirs = ds.dataset(tmp_path / "f", partitioning="hive").to_table()
+    assert theirs.to_pylist() == product.read(tmp_path / "f").to_pylist() == table.to_pylist()
