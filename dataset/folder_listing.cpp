@@ -173,7 +173,8 @@ std::optional<FolderListing> reconcile(const FolderListing& first, const Exclusi
 }  // namespace
 
 bool is_ignored(std::string_view name, bool is_folder, std::span<const std::string> prefixes) {
-  if (name.ends_with("_$folder$")) return true;  // Hadoop's mark for a folder in an object store.
+  if (name.ends_with("_$folder$")) return true;            // Hadoop's mark for a folder in an object store.
+  if (!is_folder && name.ends_with(".avsc")) return true;  // The schema of the Avro files beside it.
   if (is_folder && name.starts_with('_') && is_key_folder(name)) return false;
   return std::ranges::any_of(prefixes,
                              [&](const std::string& prefix) { return !prefix.empty() && name.starts_with(prefix); });

@@ -138,6 +138,7 @@ Metadata without_legacy_calendar(Metadata entries) {
 
 Schema fitted(const Schema& schema) {
   Metadata entries = without_legacy_calendar(schema.metadata());
+  erase_entry(entries, avro_reader_schema_key);
   for (const KnownKey& known : known_keys) {
     edit(entries, known, [&](const Json& document) { return known.fit(document, schema); });
   }

@@ -17,6 +17,9 @@
 
 namespace inlay::metadata {
 
+/// In a schema that was read from an `.avsc` file, holds that file for its aliases and defaults. It is never written.
+constexpr std::string_view avro_reader_schema_key = "inlay:avro_reader_schema";
+
 /// Without the keys that would make Spark rebase dates, since inlay's values are in the proleptic Gregorian calendar.
 Metadata without_legacy_calendar(Metadata entries);
 

@@ -10,6 +10,7 @@
 #include "base/bits.h"
 #include "base/fail.h"
 #include "base/words.h"
+#include "formats/avro/resolution.h"
 #include "formats/avro/scan.h"
 #include "formats/avro/writer.h"
 #include "metadata/schema_metadata.h"
@@ -32,6 +33,14 @@ Schema schema_of(const Type& row, Metadata entries = {}) {
   return Schema({row.field.type.fields().begin(), row.field.type.fields().end()}, std::move(entries));
 }
 
+/// The header, with the aliases and defaults of any `.avsc` file that the user's schema came from.
+Header resolved_header(Header header, const InspectRequest& request) {
+  const std::optional<Schema>& given = request.options.schema;
+  const auto json = given ? find_metadata(given->metadata(), metadata::avro_reader_schema_key) : std::nullopt;
+  if (json) header.row = resolve_row(header.row, *parse_schema(*json, {}), request.schema.value_or(*given));
+  return header;
+}
+
 class AvroFragment : public Fragment {
  public:
   Schema schema() const override { return opened_->schema; }
@@ -44,7 +53,10 @@ class AvroFragment : public Fragment {
   }
 
  protected:
-  AvroFragment(const std::string& name, Header header, const DatasetOptions& options) : allocator_(options.allocator) {
+  AvroFragment(const std::string& name, Header stored, const InspectRequest& request)
+      : allocator_(request.options.allocator) {
+    const DatasetOptions& options = request.options;
+    Header header = resolved_header(std::move(stored), request);
     Schema schema = schema_of(*header.row, metadata::without_legacy_calendar(header.metadata));
     auto calendar = legacy_calendar_of(header.metadata);
     opened_ = std::make_shared<const OpenFile>(OpenFile{name, std::move(header), std::move(schema), std::move(calendar),
@@ -63,8 +75,10 @@ class AvroFragment : public Fragment {
 /// Its parts are ranges of bytes, so that it can be split without being read.
 class FileFragment final : public AvroFragment {
  public:
-  FileFragment(std::shared_ptr<const RandomAccessFile> file, const DatasetOptions& options)
-      : AvroFragment(file->name(), ContainerReader(file, {}, options.limits, options.allocator).read_header(), options),
+  FileFragment(std::shared_ptr<const RandomAccessFile> file, const InspectRequest& request)
+      : AvroFragment(file->name(),
+                     ContainerReader(file, {}, request.options.limits, request.options.allocator).read_header(),
+                     request),
         file_(std::move(file)) {}
 
   std::vector<std::uint64_t> part_sizes() const override {
@@ -116,8 +130,8 @@ class FileFragment final : public AvroFragment {
 
 class PipeFragment final : public AvroFragment {
  public:
-  PipeFragment(const std::string& name, std::unique_ptr<ContainerReader> reader, const DatasetOptions& options)
-      : AvroFragment(name, reader->read_header(), options), reader_(std::move(reader)) {}
+  PipeFragment(const std::string& name, std::unique_ptr<ContainerReader> reader, const InspectRequest& request)
+      : AvroFragment(name, reader->read_header(), request), reader_(std::move(reader)) {}
 
   bool can_be_reread() const override { return false; }
 
@@ -141,10 +155,10 @@ class AvroFormat final : public FileFormat {
   std::unique_ptr<Fragment> inspect(InspectRequest request) const override {
     FormatInput& input = request.inputs[0];
     const DatasetOptions& options = request.options;
-    if (!input.pipe) return std::make_unique<FileFragment>(input.open(), options);
+    if (!input.pipe) return std::make_unique<FileFragment>(input.open(), request);
     const std::string name = input.pipe->name();
     auto reader = std::make_unique<ContainerReader>(std::move(input.pipe), options.limits, options.allocator);
-    return std::make_unique<PipeFragment>(name, std::move(reader), options);
+    return std::make_unique<PipeFragment>(name, std::move(reader), request);
   }
 
   std::unique_ptr<FormatWriter> create_writer(std::unique_ptr<OutputStream> output, const Schema& schema,
@@ -164,7 +178,10 @@ std::optional<Schema> read_schema(const std::shared_ptr<const RandomAccessFile>&
     if (!to_lower(file->name()).ends_with(".avsc") && !trim(start.text()).starts_with('{')) return {};
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     const std::size_t skipped = start.text().starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-    return schema_of(*parse_schema(file->read({skipped, file->size() - skipped}).text(), {}));
+    const std::string json(file->read({skipped, file->size() - skipped}).text());
+    const TypePtr row = parse_schema(json, {});
+    if (!needs_resolution(*row)) return schema_of(*row);
+    return schema_of(*row, {{std::string(metadata::avro_reader_schema_key), json}});
   });
 }
 

@@ -74,6 +74,12 @@ RecordDecoder::RecordDecoder(const Type& row, Schema wanted, const LegacyCalenda
     if (type.null_branch) step.null_branch = static_cast<std::int8_t>(*type.null_branch);
     return step;
   }
+  if (type.kind == Kind::constant) {
+    return {.action = Action::constant,
+            .builder = builder,
+            .type = &type,
+            .children = {compile(*type.members[0].type, builder)}};
+  }
   Step step{.action = builder != nullptr ? action_to_read(type) : action_to_skip(type),
             .builder = builder,
             .type = &type,
@@ -211,6 +217,7 @@ BinaryReader RecordDecoder::read_choice(const Step& step, BinaryReader in) {
       break;
     case Action::choice:
     case Action::skip_choice: return read_choice(step, in);
+    case Action::constant: run(step.children, 1, BinaryReader(step.type->encoded.bytes())); break;
     case Action::skip_number: in.read_long(); break;
     case Action::skip_bytes: in.read_bytes(); break;
     case Action::skip_fixed: in.read_fixed(step.type->size); break;

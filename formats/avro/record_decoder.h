@@ -49,6 +49,7 @@ class RecordDecoder {
     array,
     record,
     choice,
+    constant,
     // These have no builder, and only step over a value.
     skip_number,
     skip_bytes,

@@ -34,7 +34,7 @@ std::vector<Field> fields_on(const Type& record, std::span<const PathRest> paths
 
 DataType type_on(const Type& type, std::span<const PathRest> paths) {
   if (std::ranges::any_of(paths, &PathRest::empty)) return type.field.type;
-  if (type.kind == Kind::optional) return type_on(*type.members[0].type, paths);
+  if (type.kind == Kind::optional || type.kind == Kind::constant) return type_on(*type.members[0].type, paths);
   if (type.kind == Kind::record) return DataType::structure(fields_on(type, paths));
   if (type.field.type.id() != TypeId::list) return type.field.type;
   Field item = type.members[0].field;

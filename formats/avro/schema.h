@@ -1,5 +1,6 @@
 #pragma once
 
+#include <inlay/buffer.h>
 #include <inlay/data_type.h>
 #include <inlay/limits.h>
 
@@ -11,6 +12,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "metadata/json.h"
 
 // Avro's schemas, and how they correspond to Arrow's.
 
@@ -32,6 +35,7 @@ enum class Kind : std::uint8_t {
   record,
   optional,  ///< A union with one branch besides null.
   choice,    ///< Any other union.
+  constant,  ///< No bytes: a field that a file lacks. Its one member is the type of its value.
 };
 
 struct Type;
@@ -41,6 +45,8 @@ using TypePtr = std::shared_ptr<const Type>;
 struct Member {
   Field field;
   TypePtr type;
+  metadata::Json aliases{};  ///< Of a field, and so is the next.
+  metadata::Json default_value{};
 };
 
 /// A parsed schema. All uses of a named type share one of these, so a short text can stand for a huge tree.
@@ -60,6 +66,7 @@ struct Type {
   std::size_t size = 0;                      ///< The bytes of a boolean, a float, a double or a fixed.
   std::vector<std::string> symbols{};        ///< Of an enum.
   std::optional<std::size_t> null_branch{};  ///< Of a union.
+  Buffer encoded{};                          ///< The value of a constant.
 
   Extent extent{};
   bool is_zero_width = false;  ///< Whether its values are encoded as no bytes at all.

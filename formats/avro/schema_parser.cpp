@@ -179,6 +179,8 @@ class SchemaParser {
       const Json& original = field[original_name_attribute];
       const std::string_view name = (original.is_string() ? original : attribute(field, "name")).text();
       members.push_back(member_of(name, parse(attribute(field, "type"), space), field));
+      members.back().aliases = field["aliases"];
+      members.back().default_value = field["default"];
     }
     return record_of(std::move(members));
   }
@@ -264,7 +266,7 @@ class SchemaParser {
     type.slot_bytes = is_level ? std::max(type.field.type.byte_width(), bytes_of_a_null) : 0;
     extent.nodes = is_level ? 1 : 0;
     extent.leaves = type.members.empty() ? 1 : 0;
-    for (const auto& [field, member] : type.members) {
+    for (const auto& [field, member, aliases, default_value] : type.members) {
       type.is_zero_width &= member->is_zero_width;
       if (type.kind != Kind::array) type.slot_bytes += member->slot_bytes;
       extent.nodes += member->extent.nodes;
