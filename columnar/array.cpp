@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "columnar/layouts.h"
+#include "columnar/validate.h"
 
 namespace inlay {
 namespace {
@@ -76,15 +77,6 @@ void check_children(const ArrayParts& parts) {
   }
 }
 
-void check_span(const Array& array) {
-  const ItemRange span = spanned_by(array);
-  const bool is_list = array.type().is_list();
-  const std::size_t available = is_list ? array.items().length() : array.parts().buffers[1].size();
-  if (span.first > available || span.count > available - span.first) {
-    fail(ErrorKind::invalid_input, "an array's offsets lie outside its {} {}", available, is_list ? "items" : "bytes");
-  }
-}
-
 Buffer zeros(std::size_t size, const AllocatorPtr& allocator) {
   ByteVector bytes(size, allocator);
   std::memset(bytes.data(), 0, size);
@@ -106,8 +98,14 @@ std::size_t out_of_line_bytes(const Array& array, std::size_t first, std::size_t
   if (array.parts().buffers.size() == 1) return 0;
   const BinaryView* views = array.unchecked_values<BinaryView>().data();
   std::size_t total = 0;
-  for (std::size_t row = first; row < first + count; ++row) {
-    if (views[row].size > BinaryView::max_inline && !array.is_null(row)) total += views[row].size;
+  const auto add = [&](std::size_t row) {
+    const std::int32_t size = views[first + row].size;
+    total += size & -static_cast<std::int32_t>(size > BinaryView::max_inline);  // A branch would be hard to predict.
+  };
+  if (array.null_count() != 0) {
+    for_each_set_bit(array.validity().subspan(first, count), add);
+  } else {
+    for (std::size_t row = 0; row < count; ++row) add(row);
   }
   return total;
 }
@@ -155,7 +153,7 @@ Array::Array(ArrayParts parts) {
   normalize_buffers(parts);
   check_children(parts);
   parts_ = std::make_shared<ArrayParts>(std::move(parts));
-  if (has_offsets(type().layout())) check_span(*this);
+  if (has_offsets(type().layout())) validate_span(*this);
 }
 
 Array Array::nulls(const DataType& type, std::size_t length, const AllocatorPtr& allocator) {
@@ -178,7 +176,7 @@ void Array::refuse_access(std::string_view what) const {
   fail(ErrorKind::misuse, "an array of {} has no {}", printable(type().to_string()), what);
 }
 
-std::string_view Array::bytes_at(std::size_t row) const& noexcept {
+[[gnu::flatten]] std::string_view Array::bytes_at(std::size_t row) const& noexcept {
   const auto bytes = [this](std::size_t buffer) { return parts_->buffers[buffer].text().data(); };
   switch (type().layout()) {
     case Layout::offsets:
@@ -187,7 +185,7 @@ std::string_view Array::bytes_at(std::size_t row) const& noexcept {
       return {bytes(1) + range.first, range.count};
     }
     case Layout::views: {
-      const BinaryView& view = values<BinaryView>()[row];
+      const BinaryView& view = unchecked_values<BinaryView>()[row];
       const char* data = view.size <= BinaryView::max_inline ? reinterpret_cast<const char*>(&view) + sizeof(view.size)
                                                              : bytes(1 + view.buffer) + view.offset;
       return {data, static_cast<std::size_t>(view.size)};
@@ -199,7 +197,7 @@ std::string_view Array::bytes_at(std::size_t row) const& noexcept {
 
 std::size_t Array::index_at(std::size_t row) const noexcept {
   return visit_integer(type().index_type(),
-                       [&]<class Index>(Index) { return static_cast<std::size_t>(values<Index>()[row]); });
+                       [&]<class Index>(Index) { return static_cast<std::size_t>(unchecked_values<Index>()[row]); });
 }
 
 ItemRange Array::items_at(std::size_t row) const noexcept { return range_between(*this, row, row + 1); }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/fail.h"
+#include "columnar/byte_values.h"
 #include "columnar/layouts.h"
 #include "columnar/value_identity.h"
 
@@ -140,11 +141,8 @@ std::vector<RepeatedKey> find_repeated_keys(const Array& maps) {
   const Array keys = maps.items().field(0);
   if (maps.length() < few_maps || !can_compare_bytes(keys)) {
     for_each_valid_row(maps, check);
-  } else if (keys.type().layout() == Layout::offsets) {
-    const std::int32_t* ends = keys.offsets().data();
-    const char* bytes = keys.parts().buffers[1].text().data();
-    const auto key_at = [=](std::size_t i) { return std::string_view(bytes + ends[i], ends[i + 1] - ends[i]); };
-    for_each_suspect(maps.offsets(), key_at, check);
+  } else if (ByteValues::suits(keys.type())) {
+    for_each_suspect(maps.offsets(), [bytes = ByteValues(keys)](std::size_t i) { return bytes[i]; }, check);
   } else {
     for_each_suspect(maps.offsets(), [&](std::size_t i) { return keys.bytes_at(i); }, check);
   }

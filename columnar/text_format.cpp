@@ -86,8 +86,7 @@ std::string json_string(std::string_view text) {
 std::vector<FixedText> json_member_prefixes(std::span<const Field> fields) {
   std::vector<FixedText> prefixes;
   prefixes.reserve(fields.size());
-  for (const Field& field : fields)
-    prefixes.emplace_back((prefixes.empty() ? "{" : ",") + json_string(field.name) + ":");
+  for (const Field& field : fields) prefixes.emplace_back("," + json_string(field.name) + ":");
   return prefixes;
 }
 
@@ -119,10 +118,8 @@ ValueFormatter::ValueFormatter(const Field& field, const Array& array)
   if (printer_ != nullptr) {
     byte_width_ = type.byte_width();
     fixed_values_ = value_bytes(values_).data();
-  } else if (kind_ == Kind::string && type.id() == TypeId::string) {
-    const Buffer& bytes = values_.parts().buffers[1];
-    string_offsets_ = values_.unchecked_offsets().data();
-    readable_ = {bytes.text().data(), bytes.size() + (bytes.is_padded() && !bytes.empty() ? Allocator::padding : 0)};
+  } else if (kind_ == Kind::string) {
+    strings_ = ByteValues(values_);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "columnar/byte_values.h"
 #include "columnar/text_print.h"
 #include "columnar/text_runs.h"
 
@@ -53,11 +54,14 @@ class ValueFormatter {
   }
   /// The text of a string that is not null, if it is quick to find and a ByteRun past its end may be read.
   std::optional<std::string_view> padded_string(std::size_t row) const noexcept {
-    if (string_offsets_ == nullptr) return {};
-    const std::int32_t* const offset = string_offsets_ + value_index(row);
-    if (offset[1] + sizeof(ByteRun) > readable_.size()) return {};
-    return std::string_view(readable_.data() + offset[0], offset[1] - offset[0]);
+    if (kind_ != Kind::string) return {};
+    const auto [text, readable] = strings_.at(value_index(row));
+    if (text.size() + sizeof(ByteRun) > readable) return {};
+    return text;
   }
+
+  /// Whether a JSON object must leave the member out. That is so for a null Variant, as `null` is the Variant null.
+  bool is_absent_from_json(std::size_t row) const noexcept { return is_variant_ && is_null(row); }
   /// Appends a value, or `null`, as standard JSON on one line. NaN and the infinities become strings.
   void append_json(std::size_t row, ByteVector& out) const {
     if (kind_ == Kind::literal && !is_null(row)) return append_fixed(row, out);
@@ -85,24 +89,26 @@ class ValueFormatter {
   ScalarPrinter printer_ = nullptr;  // For fixed-width values.
   const std::uint8_t* fixed_values_ = nullptr;
   std::size_t byte_width_ = 0;
-  const std::int32_t* string_offsets_ = nullptr;
-  std::string_view readable_;  // The strings' bytes, with their padding.
+  ByteValues strings_;
 
   std::vector<ValueFormatter> children_;
   std::vector<FixedText> member_prefixes_;  // Of a struct.
 };
 
-/// What comes before a field's value in a JSON object: `{"name":` for the first, and `,"name":` for the others.
+/// What comes before a field's value in a JSON object: `,"name":`.
 std::vector<FixedText> json_member_prefixes(std::span<const Field> fields);
 
 /// Appends one row of `members` as a JSON object.
 inline void append_json_object(std::span<const FixedText> prefixes, std::span<const ValueFormatter> members,
                                std::size_t row, ByteVector& out) {
-  if (members.empty()) out.push_back('{');
+  const std::size_t start = out.size();
   for (std::size_t i = 0; i < members.size(); ++i) {
+    if (members[i].is_absent_from_json(row)) continue;
     prefixes[i].append_to(out);
     members[i].append_json(row, out);
   }
+  if (out.size() == start) out.extend(1);
+  out[start] = '{';  // In place of the first comma.
   out.push_back('}');
 }
 

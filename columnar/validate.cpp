@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "columnar/layouts.h"
+#include "columnar/views.h"
 
 namespace inlay {
 namespace {
@@ -12,7 +13,7 @@ namespace {
   throw Error(ErrorKind::invalid_input, std::move(message), {.row = static_cast<std::int64_t>(row)});
 }
 
-/// The constructor has checked the first and the last, so rising offsets are all in range.
+/// The first and the last have been checked, so rising offsets are all in range.
 template <class Offset>
 void validate_offsets(std::span<const Offset> offsets) {
   unsigned falls = 0;
@@ -22,8 +23,8 @@ void validate_offsets(std::span<const Offset> offsets) {
   }
 }
 
-void validate_text(std::size_t row, std::string_view text) {
-  if (!is_utf8(text)) fail_at_row(row, fmt::format("{} is not valid UTF-8", quote(text)));
+[[noreturn]] void fail_not_utf8(std::size_t row, std::string_view text) {
+  fail_at_row(row, fmt::format("{} is not valid UTF-8", quote(text)));
 }
 
 /// Valid text that is cut only between characters is valid in every piece.
@@ -48,34 +49,34 @@ void validate_strings(const Array& array) {
     if (is_text_in_bulk(array.parts().buffers[1].text(), array.unchecked_offsets<Offset>().subspan(first, count + 1)))
       continue;
     for (std::size_t row = first; row < first + count; ++row) {
-      if (!array.is_null(row)) validate_text(row, array.bytes_at(row));
+      if (!array.is_null(row) && !is_utf8(array.bytes_at(row))) fail_not_utf8(row, array.bytes_at(row));
     }
   }
 }
 
+[[noreturn]] void refuse_view(const Array& array, std::size_t row, std::span<const Buffer> buffers) {
+  const BinaryView& view = array.unchecked_values<BinaryView>()[row];
+  if (are_valid_views({&view, 1}, buffers, false)) fail_not_utf8(row, array.bytes_at(row));
+  const bool is_inside = static_cast<std::uint32_t>(view.size) <= BinaryView::max_inline ||
+                         (static_cast<std::size_t>(view.buffer) < buffers.size() && view.offset >= 0 && view.size > 0 &&
+                          static_cast<std::size_t>(view.offset) + view.size <= buffers[view.buffer].size());
+  fail_at_row(row, is_inside ? "the view has a wrong prefix or padding" : "the view lies outside its buffers");
+}
+
+/// Null rows may hold any views, so a block that fails is read row by row.
 void validate_views(const Array& array) {
   const std::span<const Buffer> buffers = std::span(array.parts().buffers).subspan(1);
-  const std::span<const BinaryView> views = array.unchecked_values<BinaryView>();
-  const bool is_text = array.type().is_string();
-  for_each_valid_row(array, [&](std::size_t row) {
-    const BinaryView& view = views[row];
-    if (static_cast<std::uint32_t>(view.size) <= BinaryView::max_inline) {
-      const UInt128 bytes = load<UInt128>(&view) >> 32;
-      if (bytes >> 8 * view.size != 0) fail_at_row(row, "the view has a wrong prefix or padding");
-      const bool is_all_ascii = (static_cast<std::uint64_t>(bytes | bytes >> 64) & 0x8080'8080'8080'8080) == 0;
-      if (!is_all_ascii && is_text) validate_text(row, array.bytes_at(row));
-      return;
+  const auto are_valid = [&](std::size_t first, std::size_t count) {
+    return are_valid_views(array.unchecked_values<BinaryView>().subspan(first, count), buffers,
+                           array.type().is_string());
+  };
+  for (std::size_t first = 0; first < array.length(); first += most_views_checked_at_once) {
+    const std::size_t count = std::min(most_views_checked_at_once, array.length() - first);
+    if (are_valid(first, count)) continue;
+    for (std::size_t row = first; row < first + count; ++row) {
+      if (!array.is_null(row) && !are_valid(row, 1)) refuse_view(array, row, buffers);
     }
-    if (static_cast<std::size_t>(view.buffer) >= buffers.size() || view.offset < 0 || view.size < 0 ||
-        static_cast<std::size_t>(view.offset) + view.size > buffers[view.buffer].size()) {
-      fail_at_row(row, "the view lies outside its buffers");
-    }
-    const std::string_view text(buffers[view.buffer].text().data() + view.offset, view.size);
-    if (std::memcmp(view.prefix, text.data(), sizeof(view.prefix)) != 0) {
-      fail_at_row(row, "the view has a wrong prefix or padding");
-    }
-    if (is_text) validate_text(row, text);
-  });
+  }
 }
 
 template <class Index>
@@ -98,6 +99,15 @@ void validate_indices(const Array& array) {
 
 }  // namespace
 
+void validate_span(const Array& array) {
+  const ItemRange span = spanned_by(array);
+  const bool is_list = array.type().is_list();
+  const std::size_t available = is_list ? array.items().length() : array.parts().buffers[1].size();
+  if (span.first > available || span.count > available - span.first) {
+    fail(ErrorKind::invalid_input, "an array's offsets lie outside its {} {}", available, is_list ? "items" : "bytes");
+  }
+}
+
 void validate_null_count(const Array& array) {
   if (array.validity().data != nullptr && array.length() - count_set(array.validity()) != array.null_count()) {
     fail(ErrorKind::invalid_input, "the null count of {} disagrees with the validity bitmap", array.null_count());
@@ -108,6 +118,7 @@ void validate_top_level(const Array& array) {
   const DataType& type = array.type();
   validate_null_count(array);
   if (has_offsets(type.layout())) {
+    validate_span(array);  // Making an array checks this, and slicing one does not.
     visit_offset(type, [&]<class Offset>(Offset) {
       validate_offsets(array.unchecked_offsets<Offset>());
       if (type.is_string()) validate_strings<Offset>(array);

@@ -8,7 +8,10 @@ namespace inlay {
 void validate_top_level(const Array& array);
 
 /// Array::validate, without the parts of children that other slices of the array use.
-void validate_own_rows(const Array& array);
+INLAY_API void validate_own_rows(const Array& array);
+
+/// The part of `validate_top_level` which checks that the first and the last offset are in range.
+void validate_span(const Array& array);
 
 /// The part of `validate_top_level` which compares the null count with the validity.
 void validate_null_count(const Array& array);

@@ -5,6 +5,21 @@
 namespace inlay {
 namespace geometry {
 
+void include_vertices(const Part& part, Interval& x, Interval& y) noexcept {
+  using Pair = double __attribute__((vector_size(2 * sizeof(double))));  // X and Y take one instruction.
+  Pair min = {x.min, y.min};
+  Pair max = {x.max, y.max};
+  const std::size_t stride = part.type.axes() * sizeof(double);
+  for (std::size_t i = 0; i < part.size; ++i) {
+    const Pair vertex =
+        part.is_big_endian ? Pair{part.at(i, 0), part.at(i, 1)} : load<Pair>(part.coordinates + i * stride);
+    min = vertex < min ? vertex : min;
+    max = vertex > max ? vertex : max;
+  }
+  x = {min[0], max[0]};
+  y = {min[1], max[1]};
+}
+
 void Extent::add(std::string_view wkb) noexcept {
   const auto add_type = [this](Type type) {
     shapes_by_dimensions_[static_cast<int>(type.dimensions)][static_cast<int>(type.shape)] = true;
@@ -17,14 +32,7 @@ void Extent::add(std::string_view wkb) noexcept {
     return add_type({Shape::point, Dimensions::xy});
   }
   const Outline outline = for_each_part(wkb, [this](const Part& part) {
-    Interval x = axes_[0];  // Copies can stay in registers.
-    Interval y = axes_[1];
-    for (std::size_t i = 0; i < part.size; ++i) {
-      x.include(part.at(i, 0));
-      y.include(part.at(i, 1));
-    }
-    axes_[0] = x;
-    axes_[1] = y;
+    include_vertices(part, axes_[0], axes_[1]);
     for (std::size_t i = 0; part.type.has_z() && i < part.size; ++i) axes_[2].include(part.at(i, 2));
     for (std::size_t i = 0; part.type.has_m() && i < part.size; ++i) axes_[3].include(part.at(i, part.type.axes() - 1));
   });

@@ -23,6 +23,9 @@ struct Interval {
   }
 };
 
+/// Widens the two intervals to hold a part's vertices.
+void include_vertices(const Part& part, Interval& x, Interval& y) noexcept;
+
 /// The bounds of the vertices of some geometries, and their types.
 class Extent {
  public:

@@ -17,10 +17,7 @@ constexpr double radians_per_degree = std::numbers::pi / 180;
 std::optional<BoundingBox> planar_box(const Part& part) noexcept {
   Interval x;
   Interval y;
-  for (std::size_t i = 0; i < part.size; ++i) {
-    x.include(part.at(i, 0));
-    y.include(part.at(i, 1));
-  }
+  include_vertices(part, x, y);
   if (x.empty() || y.empty()) return std::nullopt;
   return BoundingBox{x.min, y.min, x.max, y.max};
 }

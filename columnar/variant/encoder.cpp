@@ -64,7 +64,7 @@ void append_exact(Int128 unscaled, int scale, ByteVector& out) {
 void append_bytes(VariantType type, std::string_view bytes, ByteVector& out) {
   constexpr std::size_t longest_short_string = 63;
   if (type == VariantType::string && bytes.size() <= longest_short_string) {
-    out.push_back(bytes.size() << 2 | static_cast<unsigned>(BasicType::short_string));
+    out.push_back(short_string_header(bytes.size()));
   } else {
     width_for(bytes.size());
     out.push_back(primitive_header(type));

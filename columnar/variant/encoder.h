@@ -15,6 +15,11 @@ namespace inlay::variant {
 
 constexpr std::uint8_t primitive_header(VariantType type) noexcept { return static_cast<std::uint8_t>(type) << 2; }
 
+/// For a string of up to 63 bytes.
+constexpr std::uint8_t short_string_header(std::size_t size) noexcept {
+  return static_cast<std::uint8_t>(size << 2 | static_cast<unsigned>(BasicType::short_string));
+}
+
 inline void append_null(ByteVector& out) { out.push_back(primitive_header(VariantType::null)); }
 inline void append_boolean(bool value, ByteVector& out) {
   out.push_back(value ? primitive_header(VariantType::boolean) : false_type_id << 2);

@@ -4,6 +4,7 @@
 #include "columnar/structs.h"
 #include "columnar/variant/encoder.h"
 #include "columnar/variant/fields.h"
+#include "columnar/variant/primitives.h"
 #include "columnar/variant/shredded_keys.h"
 #include "columnar/variant/shredding.h"
 
@@ -182,6 +183,12 @@ Array unshred(const Array& variants, const AllocatorPtr& allocator) {
 }
 
 Array unshred_field(const Group& field, const AllocatorPtr& allocator) {
+  const std::optional<Array> value = field.part(value_name, allocator);
+  const std::optional<Array> typed = field.part(typed_value_name, allocator);
+  if (typed && (!value || value->null_count() == value->length())) {
+    const VariantType type = shredded_type(*inlay::find_field(field.values.type().fields(), typed_value_name));
+    if (std::optional<Array> variants = encode_primitives(*typed, type, allocator)) return std::move(*variants);
+  }
   return Unshredder(field, allocator).run(true);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "columnar/validate.h"
 #include "connectors/orc/library.h"
 #include "connectors/orc/types.h"
 #include "connectors/orc/vector_writer.h"
@@ -85,7 +86,8 @@ class OrcWriter final : public FormatWriter {
     constexpr std::size_t rows_at_once = 4096;
     if (batch.schema() != schema_) fail(ErrorKind::invalid_input, "the batch has another schema than the file");
     run([&] {
-      batch.validate();
+      for (std::size_t i = 0; i < schema_.size(); ++i)
+        in_column(schema_[i].name, [&] { validate_own_rows(batch.column(i)); });
       for (std::size_t first = 0; first < batch.num_rows(); first += rows_at_once) {
         add_rows(batch, first, std::min(rows_at_once, batch.num_rows() - first));
       }

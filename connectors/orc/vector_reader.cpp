@@ -23,6 +23,16 @@ Buffer pack_bits(const void* flags, std::size_t count, const AllocatorPtr& alloc
   return bits.finish();
 }
 
+/// Returns the copy's end. Four words, which may overlap, cover any of the commonest sizes without a call.
+std::uint8_t* copy_bytes(std::string_view bytes, std::uint8_t* out) noexcept {
+  const std::size_t size = bytes.size();
+  if (size < 4 || size > 16) return std::copy_n(bytes_of(bytes).data(), size, out);
+  const std::size_t inner = size / 8 * 4;
+  for (const std::size_t at : {std::size_t{0}, inner, size - 4 - inner, size - 4})
+    store(out + at, load<std::uint32_t>(&bytes[at]));
+  return out + size;
+}
+
 /// The reading of one vector.
 class Conversion {
  public:
@@ -67,7 +77,11 @@ class Conversion {
   template <class T, class ValueAt>
   void fill(ValueAt value_at) {
     PooledVector<T> values(rows_, reader_.allocator);
-    for (std::size_t row = 0; row < rows_; ++row) values[row] = is_valid(row) ? value_at(row) : T{};
+    T* const out = values.data();
+    const char* const is_present = vector_.hasNulls ? vector_.notNull.data() : nullptr;
+    for (std::size_t row = 0, end = rows_; row < end; ++row) {
+      out[row] = is_present == nullptr || is_present[row] != 0 ? value_at(row) : T{};
+    }
     parts_.buffers = {values.finish()};
   }
 
@@ -137,10 +151,16 @@ class Conversion {
       offsets[row + 1] = checked_offset<std::int32_t>(end);
     }
     ByteVector bytes(offsets.back(), reader_.allocator);
+    // Values that came from no dictionary lie one after another, and are copied at once.
+    std::string_view run;
+    std::uint8_t* out = bytes.data();
     for (std::size_t row = 0; row < rows_; ++row) {
-      if (const std::size_t size = offsets[row + 1] - offsets[row])
-        std::memcpy(bytes.data() + offsets[row], starts[row], size);
+      const std::size_t size = offsets[row + 1] - offsets[row];
+      if (size == 0) continue;
+      if (starts[row] != run.data() + run.size()) out = copy_bytes(std::exchange(run, {starts[row], 0}), out);
+      run = {run.data(), run.size() + size};
     }
+    copy_bytes(run, out);
     parts_.buffers = {offsets.finish(), bytes.finish()};
     Array array(std::move(parts_));
     if (array.type().is_string()) array.validate();

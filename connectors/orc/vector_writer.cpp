@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "columnar/byte_values.h"
 #include "columnar/digits.h"
 #include "columnar/layouts.h"
 #include "columnar/time_scale.h"
@@ -32,7 +33,8 @@ class Filling {
     if (type_.id() == TypeId::timestamp) return fill_timestamps();
     visit_integer(stored_integer(type_), [&]<class Integer>(Integer) {
       const std::span<const Integer> values = array_.unchecked_values<Integer>();
-      type_.is_integer() ? fill_longs([&](std::size_t row) { return +values[row]; })
+      const bool is_stored_as_it_is = type_.is_integer() || type_.id() == TypeId::date32;
+      is_stored_as_it_is ? fill_longs([&](std::size_t row) { return +values[row]; })
                          : fill_longs([&](std::size_t row) { return day_or_microsecond(values[row]); });
     });
   }
@@ -46,19 +48,20 @@ class Filling {
   void fill_validity() {
     vector_.resize(rows_.size());
     vector_.numElements = rows_.size();
-    vector_.hasNulls = false;
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (rows_[i] != absent_row && array_.is_null(rows_[i])) rows_[i] = absent_row;
-      vector_.notNull[i] = rows_[i] != absent_row ? 1 : 0;
-      vector_.hasNulls |= rows_[i] == absent_row;
+    if (array_.null_count() != 0) {
+      for (std::size_t& row : rows_) row = row == absent_row || array_.is_null(row) ? absent_row : row;
     }
+    char* const is_valid = vector_.notNull.data();
+    std::ranges::transform(rows_, is_valid, [](std::size_t row) { return row != absent_row ? 1 : 0; });
+    vector_.hasNulls = std::memchr(is_valid, 0, rows_.size()) != nullptr;
   }
 
   /// Calls `set(position in the vector, row of the array)` for each value.
   template <class Set>
   void for_each_value(Set set) const {
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (rows_[i] != absent_row) set(i, rows_[i]);
+    const std::span<const std::size_t> rows = rows_;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (rows[i] != absent_row) set(i, rows[i]);
     }
   }
 
@@ -89,14 +92,14 @@ class Filling {
     });
   }
 
-  Int128 unscaled_at(std::size_t row) const {
+  /// `bound` is the least number that has too many digits.
+  Int128 unscaled_at(std::size_t row, Int128 bound) const {
     if (type_.id() == TypeId::uint64) return array_.unchecked_values<std::uint64_t>()[row];
     const std::size_t width = type_.byte_width();
     const std::uint8_t* const stored = value_bytes(array_).data() + row * width;
     const Int128 value = width == 4   ? load<std::int32_t>(stored)
                          : width == 8 ? load<std::int64_t>(stored)
                                       : load<Int128>(stored);
-    const Int128 bound = powers_of_ten<Int128, 38>[type_.precision()];
     if (value >= bound || value <= -bound || (width == 32 && load<Int128>(stored + 16) != value >> 127)) {
       fail(ErrorKind::invalid_input, "the value has more digits than {} holds", type_.to_string());
     }
@@ -104,12 +107,14 @@ class Filling {
   }
 
   void fill_decimals() const {
+    const Int128 bound = powers_of_ten<Int128, 38>[type_.precision()];
     if (auto* const narrow = dynamic_cast<orc::Decimal64VectorBatch*>(&vector_)) {
-      return for_each_value(
-          [&](std::size_t i, std::size_t row) { narrow->values[i] = static_cast<std::int64_t>(unscaled_at(row)); });
+      return for_each_value([&](std::size_t i, std::size_t row) {
+        narrow->values[i] = static_cast<std::int64_t>(unscaled_at(row, bound));
+      });
     }
     for_each_value([&, out = as<orc::Decimal128VectorBatch>().values.data()](std::size_t i, std::size_t row) {
-      const Int128 value = unscaled_at(row);
+      const Int128 value = unscaled_at(row, bound);
       out[i] = {static_cast<std::int64_t>(value >> 64), static_cast<std::uint64_t>(value)};
     });
   }
@@ -118,6 +123,7 @@ class Filling {
     auto& times = as<orc::TimestampVectorBatch>();
     const std::int64_t per_second = ticks_per_second(type_.unit());
     const std::int64_t most_ticks = per_second >= 1'000'000 ? INT64_MAX : INT64_MAX / (1'000'000 / per_second);
+    const std::int64_t tick = nanoseconds_in(type_.unit());
     for_each_value([&](std::size_t i, std::size_t row) {
       const std::int64_t ticks = array_.unchecked_values<std::int64_t>()[row];
       if (ticks > most_ticks || ticks < -most_ticks - 1)
@@ -126,18 +132,21 @@ class Filling {
       const bool is_in_last_second = ticks < 0 && ticks > -per_second;
       const std::int64_t rest = ticks % per_second;
       times.data[i] = is_in_last_second ? 0 : floor_div(ticks, per_second);
-      times.nanoseconds[i] = (rest < 0 && !is_in_last_second ? rest + per_second : rest) * nanoseconds_in(type_.unit());
+      times.nanoseconds[i] = (rest < 0 && !is_in_last_second ? rest + per_second : rest) * tick;
     });
   }
 
   void fill_bytes() const {
-    auto& strings = as<orc::StringVectorBatch>();
-    for_each_value([&](std::size_t i, std::size_t row) {
-      const std::string_view bytes = array_.bytes_at(row);
+    char** const starts = as<orc::StringVectorBatch>().data.data();
+    std::int64_t* const sizes = as<orc::StringVectorBatch>().length.data();
+    const auto set = [=](std::size_t i, std::string_view bytes) {
       // The library takes a null pointer for no value.
-      strings.data[i] = const_cast<char*>(bytes.empty() ? "" : bytes.data());
-      strings.length[i] = static_cast<std::int64_t>(bytes.size());
-    });
+      starts[i] = const_cast<char*>(bytes.data() == nullptr ? "" : bytes.data());
+      sizes[i] = static_cast<std::int64_t>(bytes.size());
+    };
+    if (!ByteValues::suits(type_))
+      return for_each_value([&](std::size_t i, std::size_t row) { set(i, array_.bytes_at(row)); });
+    for_each_value([set, values = ByteValues(array_)](std::size_t i, std::size_t row) { set(i, values[row]); });
   }
 
   void fill_lists() const {

@@ -104,7 +104,7 @@ RecordEncoder::RecordEncoder(const Schema& schema, const AllocatorPtr& allocator
     default: break;
   }
   if (type.is_decimal() || type.id() == TypeId::uint64) return Action::other_decimal;
-  if (type.is_bytes()) return type.layout() == Layout::offsets ? Action::bytes : Action::other_bytes;
+  if (type.is_bytes()) return Action::bytes;
   if (type.is_list()) return type.layout() == Layout::list ? Action::list : Action::other_list;
   return Action::other_integer;
 }
@@ -133,7 +133,7 @@ RecordEncoder::RecordEncoder(const Schema& schema, const AllocatorPtr& allocator
   step.has_nulls = step.array.null_count() != 0;
   step.validity = step.array.validity();
   if (buffer_count(layout) != 0 && layout != Layout::bits) step.values = value_bytes(step.array).data();
-  if (layout == Layout::offsets) step.bytes = step.array.parts().buffers[1].bytes();
+  if (step.action == Action::bytes) step.strings = ByteValues(step.array);
   for (std::size_t i = 0; i < step.children.size(); ++i) {
     bind(step.children[i], layout == Layout::structure ? step.array.field(i) : step.array.items());
   }
@@ -188,15 +188,12 @@ inline std::uint8_t* RecordEncoder::put_items(const Step& step, ItemRange items,
     case Action::float32: return put_stored(out, element<std::uint32_t>(step.values, row));
     case Action::float64: return put_stored(out, element<std::uint64_t>(step.values, row));
     case Action::bytes: {
-      const auto [first, size] = range_at(step.values, row);
-      if (size > short_bytes || first + short_bytes > step.bytes.size()) {
-        return put_bytes(text_of(step.bytes.subspan(first, size)), out);
-      }
+      const auto [bytes, readable] = step.strings.at(row);
+      if (bytes.size() > short_bytes || readable < short_bytes) return put_bytes(bytes, out);
       // A copy of a fixed size takes no branch. What it writes past the value is overwritten, or cut off.
-      std::memcpy(out + 1, &step.bytes[first], short_bytes);
-      return put_tiny(out, size) + size;
+      std::memcpy(out + 1, bytes.data(), short_bytes);
+      return put_tiny(out, bytes.size()) + bytes.size();
     }
-    case Action::other_bytes: return put_bytes(array.bytes_at(row), out);
     case Action::fixed: {
       const Bytes bytes = bytes_of(array.bytes_at(row));
       return std::copy_n(bytes.data(), bytes.size(), with_room(out, bytes.size()));

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "columnar/byte_values.h"
 #include "formats/avro/decimals.h"
 
 namespace inlay::avro {
@@ -36,7 +37,6 @@ class RecordEncoder {
     float32,
     float64,
     bytes,
-    other_bytes,  ///< Without 32-bit offsets.
     fixed,
     uuid,
     decimal128,
@@ -60,7 +60,7 @@ class RecordEncoder {
     // These are bound to a batch. For a dictionary, they are about its entries.
     BitSpan validity{};
     const std::uint8_t* values = nullptr;  ///< Or offsets, from those of the first row on.
-    Bytes bytes{};
+    ByteValues strings{};
     Array array{};
     Array indices{};
 

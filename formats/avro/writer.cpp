@@ -61,8 +61,7 @@ ByteVector encode_header(const BlockLayout& layout) {
 
 /// Checks the rows that are written, and none of the others that share their children.
 void validate_rows(const Array& array, const std::string& path) {
-  // Only making an array checks that its first and last offsets are in range; slicing one does not.
-  in_column(path, [&] { validate_top_level(Array(array.parts())); });
+  in_column(path, [&] { validate_top_level(array); });
   const DataType& type = array.type();
   if (type.is_list()) validate_rows(spanned_items(array), path);
   for (std::size_t i = 0; type.id() == TypeId::structure && i < type.fields().size(); ++i) {

@@ -329,3 +329,38 @@ def test_plain_text_is_appended_to_a_variant_only_if_a_schema_says_so(destinatio
     Path("b.jsonl").write_text('{"id": 2, "v": "12"}\n')
     succeed("convert", "b.jsonl", "-o", destination, "--append")
     assert printed(destination) == ["a", 12, "12"]
+
+
+def test_json_tells_a_null_row_from_the_variant_null():
+    lines = ['{"v":null,"s":{"v":null}}', '{"s":{}}', '{"v":1,"s":null}']
+    Path("a.jsonl").write_text("".join(line + "\n" for line in lines))
+    schema = given("message m { variant v; group s { variant v; } }")
+    succeed("convert", "a.jsonl", *schema, "-o", "a.parquet")
+    assert product.read("a.parquet")["v"].is_null().to_pylist() == [False, True, False]
+    assert succeed("cat", "a.parquet", "--format", "jsonl").split() == lines
+
+
+@pytest.mark.parametrize("strings", ["offsets", "view"])
+@pytest.mark.parametrize(
+    ("stored", "values"),
+    [
+        ("int32 typed_value (INT(8, true))", ["-128", "127"]),
+        ("int64 typed_value", [str(-(2**63)), "5"]),
+        ("double typed_value", ["1e-7", "-2e300"]),
+        ("decimal(9,2) typed_value", ["-9999999.99", "0.01"]),
+        ("decimal(18,1) typed_value", ["-99999999999999999.9", "0.5"]),
+        ("decimal(38,1) typed_value", ["-" + "9" * 37 + ".9", "0.5"]),
+        ("string typed_value", [json.dumps("é" + "x" * size) for size in range(70)] + ['""']),
+    ],
+    ids=range(7),
+)
+def test_a_path_whose_values_all_fit_its_column(stored, values, strings):
+    schema = f"""message m {{ int64 id; group v (VARIANT) {{ binary metadata; binary value; group typed_value {{
+        required group a {{ binary value; {stored}; }} }} }} }}"""
+    store([document for value in values for document in (f'{{"a": {value}}}', "{}")], schema=schema)
+    assert pq.read_table("a.parquet").flatten().flatten().flatten()["v.typed_value.a.value"].null_count == 2 * len(
+        values
+    )
+    column = product.read("a.parquet", columns=["v.a"], strings=strings).flatten()["v.a"]
+    column.validate(full=True)
+    assert values_of(column) == [one for value in values for one in (exact(value), None)]
