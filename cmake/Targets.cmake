@@ -48,11 +48,24 @@ function(inlay_configure_library target)
   set_target_properties(${target} PROPERTIES SOVERSION ${inlay_abi_version} LINK_DEPENDS ${exports})
 endfunction()
 
-# So that a connector fails when it is linked, and not when it is loaded. A sanitizer's symbols come from the program.
-function(inlay_refuse_undefined_symbols target)
+# The targets of the connectors that are built, whichever folder adds them.
+set(inlay_connectors "" CACHE INTERNAL "")
+
+# inlay_add_connector(<name> [SOURCES <file>...] [HEADERS <folder>...] [LIBRARIES <target or flag>...])
+# Makes connectors/<name>, with any other SOURCES, the library inlay_<name>, which the core loads when it is needed.
+function(inlay_add_connector name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;HEADERS;LIBRARIES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/connectors/${name}/*.cpp)
+  add_library(inlay_${name} SHARED ${sources} ${ARG_SOURCES})
+  inlay_configure_library(inlay_${name})
+  target_include_directories(inlay_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+  target_include_directories(inlay_${name} SYSTEM PRIVATE ${ARG_HEADERS})
+  target_link_libraries(inlay_${name} PRIVATE ${ARG_LIBRARIES})
+  # So that it fails when it is linked, and not when it is loaded. A sanitizer's symbols come from the program.
   if(NOT INLAY_SANITIZE)
-    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+    target_link_options(inlay_${name} PRIVATE LINKER:--no-undefined)
   endif()
+  set(inlay_connectors ${inlay_connectors} inlay_${name} CACHE INTERNAL "")
 endfunction()
 
 # The generated headers alone, for tools that read the sources without building them.

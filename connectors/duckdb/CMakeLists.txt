@@ -5,11 +5,6 @@ if(NOT INLAY_DUCKDB_HEADERS OR NOT INLAY_DUCKDB_LIBRARY)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(inlay_duckdb SHARED ${sources})
-inlay_configure_library(inlay_duckdb)
-target_include_directories(inlay_duckdb PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(inlay_duckdb SYSTEM PRIVATE ${INLAY_DUCKDB_HEADERS})
-target_link_libraries(inlay_duckdb PRIVATE inlay fmt::fmt simdjson::simdjson Threads::Threads ${INLAY_DUCKDB_LIBRARY})
-inlay_refuse_undefined_symbols(inlay_duckdb)
-set(inlay_connectors ${inlay_connectors} inlay_duckdb PARENT_SCOPE)
+inlay_add_connector(duckdb
+  HEADERS ${INLAY_DUCKDB_HEADERS}
+  LIBRARIES inlay fmt::fmt simdjson::simdjson Threads::Threads ${CMAKE_DL_LIBS} ${INLAY_DUCKDB_LIBRARY})

@@ -23,15 +23,10 @@ foreach(line IN LISTS lines)
 endforeach()
 file(CONFIGURE OUTPUT generated/flight_proto.h CONTENT "#pragma once\n${numbers}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(inlay_flight SHARED ${sources} ../database/server_address.cpp)
-inlay_configure_library(inlay_flight)
+inlay_add_connector(flight
+  SOURCES ../database/server_address.cpp
+  HEADERS ${CMAKE_CURRENT_BINARY_DIR}/generated ${inlay_grpc_INCLUDE_DIRS} ${INLAY_PROTOZERO_HEADERS}
+  LIBRARIES inlay fmt::fmt simdjson::simdjson Threads::Threads ${grpc_libraries})
 # Nothing here works on single values.
 target_compile_options(inlay_flight PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 set_target_properties(inlay_flight PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(inlay_flight PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(inlay_flight SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated ${inlay_grpc_INCLUDE_DIRS}
-                                                       ${INLAY_PROTOZERO_HEADERS})
-target_link_libraries(inlay_flight PRIVATE inlay fmt::fmt simdjson::simdjson Threads::Threads ${grpc_libraries})
-inlay_refuse_undefined_symbols(inlay_flight)
-set(inlay_connectors ${inlay_connectors} inlay_flight PARENT_SCOPE)

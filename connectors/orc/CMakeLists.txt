@@ -6,13 +6,8 @@ if(NOT INLAY_ORC_HEADERS OR NOT INLAY_ORC_LIBRARY)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(inlay_orc SHARED ${sources})
-inlay_configure_library(inlay_orc)
-target_include_directories(inlay_orc PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(inlay_orc SYSTEM PRIVATE ${INLAY_ORC_HEADERS})
 # Given as flags, since CMake would warn that the prefix hides the system's codecs. The core has loaded those already.
 cmake_path(GET INLAY_ORC_LIBRARY PARENT_PATH folder)
-target_link_libraries(inlay_orc PRIVATE inlay fmt::fmt -Wl,${INLAY_ORC_LIBRARY} -Wl,-rpath,${folder})
-inlay_refuse_undefined_symbols(inlay_orc)
-set(inlay_connectors ${inlay_connectors} inlay_orc PARENT_SCOPE)
+inlay_add_connector(orc
+  HEADERS ${INLAY_ORC_HEADERS}
+  LIBRARIES inlay fmt::fmt -Wl,${INLAY_ORC_LIBRARY} -Wl,-rpath,${folder})
