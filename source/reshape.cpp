@@ -55,7 +55,7 @@ class ReshapedScan final : public Scan {
       if (kept.num_rows() == 0) continue;
       if (kept.num_rows() > rows_left_) kept = kept.slice(0, rows_left_);
       rows_left_ -= kept.num_rows();
-      return conformed(kept, reshaping_.output);
+      return conformed(kept, reshaping_.output, request_.keeps_dictionaries);
     }
     return std::nullopt;
   }
@@ -90,7 +90,7 @@ class ReshapedScan final : public Scan {
     return compute::select_rows(wanted, mask.bits(), request_.allocator);
   }
 
-  RecordBatch conformed(const RecordBatch& batch, const Schema& schema) {
+  RecordBatch conformed(const RecordBatch& batch, const Schema& schema, bool keeps_dictionaries = false) {
     const Schema& own = batch.schema();
     std::vector<Array> columns;
     columns.reserve(schema.size());
@@ -98,12 +98,17 @@ class ReshapedScan final : public Scan {
       const Field& field = schema[i];
       // Position comes first, so that columns which share a name stay apart.
       const auto index = i < own.size() && own[i].name == field.name ? i : own.find(field.name);
+      if (keeps_dictionaries && index && own[*index].type.value_type() == field.type) {
+        columns.push_back(batch.column(*index));
+        continue;
+      }
       in_column(field.name, [&] {
         columns.push_back(index ? compute::cast(batch.column(*index), own[*index], field, request_.allocator)
                                 : filler(field, batch.num_rows()));
       });
     }
-    return {schema, std::move(columns), batch.num_rows()};
+    const Schema given = keeps_dictionaries ? with_types_of(schema, columns) : schema;
+    return {given, std::move(columns), batch.num_rows()};
   }
 
   /// Batches share the longest run of a constant so far.
@@ -155,6 +160,12 @@ RecordBatch with_names_of(const Schema& schema, const RecordBatch& batch) {
   std::vector<Array> columns;
   for (std::size_t i = 0; i < schema.size(); ++i) columns.push_back(with_renamed_type(batch.column(i), schema[i].type));
   return {schema, std::move(columns), batch.num_rows()};
+}
+
+Schema with_types_of(const Schema& schema, std::span<const Array> columns) {
+  std::vector<Field> fields(schema.fields().begin(), schema.fields().end());
+  for (std::size_t i = 0; i < fields.size(); ++i) fields[i].type = columns[i].type();
+  return Schema(std::move(fields));
 }
 
 RecordBatch with_new_names(const RecordBatch& batch, const std::map<std::string, Field>& renamed) {

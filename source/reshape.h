@@ -34,6 +34,9 @@ ScanStats stats_of(const RecordBatchReader& stream);
 /// The same memory under a schema that differs from the batch's only in its names.
 RecordBatch with_names_of(const Schema& schema, const RecordBatch& batch);
 
+/// The fields of `schema`, each with the type of its column.
+Schema with_types_of(const Schema& schema, std::span<const Array> columns);
+
 /// The same memory, where each top-level field that `renamed` lists has the names of its entry, at any depth.
 RecordBatch with_new_names(const RecordBatch& batch, const std::map<std::string, Field>& renamed);
 

@@ -35,6 +35,8 @@ struct ScanRequest {
   std::optional<std::vector<RowRange>> rows{};
 
   StringLayout strings = StringLayout::offsets;
+  /// Whether a batch may have a top-level column of strings as a dictionary array, because it is stored as one.
+  bool keeps_dictionaries = false;
   /// Top-level fields whose text is wanted as binary, so that it need not be UTF-8.
   std::vector<std::string> as_binary{};
   /// For a text format: its own fields, with the types to parse them as.

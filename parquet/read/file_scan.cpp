@@ -31,13 +31,15 @@ bool is_lookup(const Condition& condition) {
 /// Cuts the chosen row groups into windows, and delivers their batches in order.
 class FileScan final : public Scan {
  public:
-  FileScan(const std::shared_ptr<const ParquetFile>& file, const ReadOptions& options, std::span<const RowRange> ranges)
+  FileScan(const std::shared_ptr<const ParquetFile>& file, const ReadOptions& options, std::span<const RowRange> ranges,
+           bool keeps_dictionaries)
       : allocator_(ParquetFile::context_of(file, options.allocator).allocator),
         sizing_(batch_sizing_for(options, allocator_->available_bytes())),
         plan_(file, options, ranges),
         prunes_(options.prune),
         rows_left_(options.limit.value_or(UINT64_MAX)),
         windows_(sizing_, allocator_, options.read_ahead_bytes) {
+    plan_.keeps_dictionaries = keeps_dictionaries;
     if (prunes_) prune_by_statistics(plan_, plan_.row_groups);
     keeps_rows_ = std::ranges::none_of(plan_.conditions, is_lookup);
     fetch_ahead();
@@ -186,8 +188,8 @@ class FileScan final : public Scan {
 }  // namespace
 
 std::unique_ptr<Scan> start_scan(const std::shared_ptr<const ParquetFile>& file, const ReadOptions& options,
-                                 std::span<const RowRange> ranges) {
-  return std::make_unique<FileScan>(file, options, ranges);
+                                 std::span<const RowRange> ranges, bool keeps_dictionaries) {
+  return std::make_unique<FileScan>(file, options, ranges, keeps_dictionaries);
 }
 
 }  // namespace inlay::parquet

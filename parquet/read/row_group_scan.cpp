@@ -12,6 +12,7 @@
 #include "compute/cast.h"
 #include "encoding/bit_select.h"
 #include "parquet/read/assembly.h"
+#include "source/reshape.h"
 
 namespace inlay::parquet {
 namespace {
@@ -83,11 +84,12 @@ class RowGroupScan::WindowReader {
         continue;
       }
       const bool was_read_as_dictionary = array.type().id() != node.field.type.id();
-      columns.push_back(was_read_as_dictionary
+      columns.push_back(was_read_as_dictionary && !plan_.keeps_dictionaries
                             ? expand_dictionary(plan_.leaves[node.first_column], array, budget_, allocator_)
                             : array);
     }
-    return RecordBatch(plan_.schema, std::move(columns), count_);
+    const Schema schema = plan_.keeps_dictionaries ? source::with_types_of(plan_.schema, columns) : plan_.schema;
+    return RecordBatch(schema, std::move(columns), count_);
   }
 
  private:
@@ -261,8 +263,8 @@ void RowGroupScan::prepare_leaves() {
     // Strings are then tested once for each entry, and laid out only for the rows that are kept.
     const DataType& type = chunk.leaf().type;
     const bool is_top_level = stored.path.size() == 1 && stored.max_repetition_level == 0;
-    if (is_tested[leaf] && is_top_level && chunk.info().is_all_dictionary && type.is_bytes() &&
-        type.id() != TypeId::fixed_binary) {
+    if ((is_tested[leaf] || plan_.keeps_dictionaries) && is_top_level && chunk.info().is_all_dictionary &&
+        type.is_bytes() && type.id() != TypeId::fixed_binary) {
       chunk.read_as_dictionary();
     }
     if (is_remote) {

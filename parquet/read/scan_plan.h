@@ -42,6 +42,8 @@ struct ScanPlan {
   std::vector<Condition> conditions;
   /// In the order asked for, those without a row to read included.
   std::vector<RowGroupSelection> row_groups;
+  /// As in ScanRequest. A batch then has a schema of its own.
+  bool keeps_dictionaries = false;
 };
 
 }  // namespace inlay::parquet
