@@ -99,7 +99,7 @@ class SplitWriter {
   void add_database(const PlannedFragment& planned) {
     const DataFile& source = planned.first();
     const auto& database = dynamic_cast<const source::DatabaseFragment&>(*planned.fragment);
-    for (const std::string& part : in_file(source.info.path, [&] { return database.splits(bytes_); })) {
+    for (const std::string& part : in_file(source.info.path, [&] { return database.splits(bytes_, planned.schema); })) {
       make_room(std::numeric_limits<double>::infinity());
       splits_.back() += source_lines(*source.options);
       describe_schema(database);

@@ -30,8 +30,9 @@ struct DatabaseRequest {
 /// A table or a query.
 class INLAY_API DatabaseFragment : public Fragment {
  public:
-  /// Texts that each stand for about so many bytes of the rows. There is at least one, and none holds a secret.
-  virtual std::vector<std::string> splits(std::uint64_t bytes) const = 0;
+  /// Texts that each stand for about so many bytes of the rows. There is at least one, and none holds a secret. Their
+  /// scans need only the fields `needed`.
+  virtual std::vector<std::string> splits(std::uint64_t bytes, const Schema& needed) const = 0;
 };
 
 using DatabasePtr = std::shared_ptr<const DatabaseFragment>;

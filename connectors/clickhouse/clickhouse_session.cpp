@@ -51,7 +51,9 @@ class ClickhouseSession final : public Session {
     query_id_ = fmt::format("inlay-{:08x}{:08x}{:08x}", random(), random(), random());
   }
 
-  Dialect dialect() const override { return {.quote = quote_name, .literal = clickhouse_literal}; }
+  Dialect dialect() const override {
+    return {.quote = quote_name, .literal = clickhouse_literal, .has_backslash_escapes = true};
+  }
 
   /// As a subquery, a statement can only read. A table has its materialized columns too, which `SELECT *` leaves out.
   Description describe(const Relation& relation) override {

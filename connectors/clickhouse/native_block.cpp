@@ -1,6 +1,7 @@
 #include "connectors/clickhouse/native_block.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.h"
 
@@ -43,13 +44,13 @@ std::uint64_t NativeReader::take_count() {
   fail_malformed("a count is too large");
 }
 
-std::uint64_t NativeReader::take_word() {
+std::uint64_t NativeReader::take_word(std::size_t width) {
   std::uint64_t word = 0;
-  for (int shift = 0; shift < 64; shift += 8) word |= std::uint64_t{take_byte()} << shift;
+  for (std::size_t shift = 0; shift < 8 * width; shift += 8) word |= std::uint64_t{take_byte()} << shift;
   return word;
 }
 
-void NativeReader::append(std::uint64_t size, ByteVector& out) {
+void NativeReader::append(std::uint64_t size, auto& out) {
   while (size != 0) {
     if (!fill()) fail_malformed("it ends within a block");
     const std::size_t count = std::min<std::uint64_t>(size, unread_.size());
@@ -69,6 +70,7 @@ bool NativeReader::next_block(std::optional<std::size_t> column_count) {
   rows_ = 0;
   types_.clear();
   columns_.clear();
+  store_.emplace().allocator = allocator_;
   if (!fill()) return false;
   const std::uint64_t count = take_count();
   const std::uint64_t rows = take_count();
@@ -94,7 +96,7 @@ void NativeReader::skip_prefixes(const NativeType& type) {
 }
 
 NativeColumn NativeReader::read_column(const NativeType& type, std::uint64_t rows) {
-  NativeColumn column{ByteVector(allocator_), PooledVector<std::uint64_t>(allocator_)};
+  NativeColumn column{BlockBytes(*store_), BlockBytes(*store_)};
   if (rows == 0) return column;
   switch (type.kind) {
     case Kind::string: read_strings(rows, column); break;
@@ -111,14 +113,18 @@ NativeColumn NativeReader::read_column(const NativeType& type, std::uint64_t row
 void NativeReader::read_strings(std::uint64_t rows, NativeColumn& column) {
   for (std::uint64_t row = 0; row < rows; ++row) {
     append(take_count(), column.bytes);
-    column.ends.push_back(column.bytes.size());
+    column.ends.append_word(column.bytes.size());
   }
 }
 
 void NativeReader::read_items(const NativeType& type, std::uint64_t rows, NativeColumn& column) {
-  for (std::uint64_t row = 0; row < rows; ++row) column.ends.push_back(take_word());
-  if (!std::ranges::is_sorted(column.ends)) fail_malformed("the offsets of arrays fall");
-  column.children.push_back(read_column(type.children[0], column.ends.back()));
+  std::uint64_t items = 0;
+  for (std::uint64_t row = 0; row < rows; ++row) {
+    const std::uint64_t end = take_word();
+    if (end < std::exchange(items, end)) fail_malformed("the offsets of arrays fall");
+    column.ends.append_word(end);
+  }
+  column.children.push_back(read_column(type.children[0], items));
 }
 
 /// Where the entries are nullable, the first stands for null, and they are stored as if they were not.
@@ -133,12 +139,10 @@ void NativeReader::read_dictionary(const NativeType& type, std::uint64_t rows, N
   const std::uint64_t entry_count = take_word();
   column.children.push_back(read_column(entries.kind == Kind::nullable ? entries.children[0] : entries, entry_count));
   if (take_word() != rows) fail_malformed("a dictionary has another number of rows");
-  append(size_of(rows, index_width), column.bytes);
   for (std::size_t row = 0; row < rows; ++row) {
-    std::uint64_t index = 0;
-    std::memcpy(&index, column.bytes.data() + row * index_width, index_width);
+    const std::uint64_t index = take_word(index_width);
     if (index >= entry_count) fail_malformed("an index lies outside its dictionary");
-    column.ends.push_back(index);
+    column.ends.append_word(index);
   }
 }
 

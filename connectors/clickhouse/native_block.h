@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/clickhouse/native_bytes.h"
 #include "connectors/clickhouse/native_type.h"
 #include "connectors/database/value_sink.h"
 
@@ -13,8 +14,8 @@ namespace inlay::clickhouse {
 
 /// The values of one column of a block, or of one of its parts, with their counts and positions checked.
 struct NativeColumn {
-  ByteVector bytes{};                  ///< Values of one width, strings, or a byte for each null.
-  PooledVector<std::uint64_t> ends{};  ///< Of each row's string or items, or its index in a dictionary.
+  BlockBytes bytes;  ///< Values of one width, strings, or a byte for each null.
+  BlockBytes ends;   ///< A word for each row: the end of its string or items, or its index in a dictionary.
   std::vector<NativeColumn> children{};
 };
 
@@ -37,8 +38,8 @@ class NativeReader {
   bool fill();
   std::uint8_t take_byte();
   std::uint64_t take_count();
-  std::uint64_t take_word();
-  void append(std::uint64_t size, ByteVector& out);
+  std::uint64_t take_word(std::size_t width = 8);
+  void append(std::uint64_t size, auto& out);
   std::string take_text();
 
   void skip_prefixes(const NativeType& type);
@@ -53,6 +54,7 @@ class NativeReader {
   Bytes unread_;
   std::size_t rows_ = 0;
   std::vector<NativeType> types_;
+  std::optional<BlockStore> store_;
   std::vector<NativeColumn> columns_;
 };
 

@@ -63,28 +63,39 @@ void decode_fixed(const NativeType& type, const std::uint8_t* stored, ValueSink&
   }
 }
 
+/// A row's bytes of a string, or its items.
+ItemRange range_at(const NativeColumn& column, std::size_t row) {
+  const std::uint64_t first = row == 0 ? 0 : column.ends.word(row - 1);
+  return {first, column.ends.word(row) - first};
+}
+
 void decode_value(const NativeType& type, const NativeColumn& column, std::size_t row, ValueSink& sink) {
-  const auto first = [&] { return row == 0 ? 0 : column.ends[row - 1]; };
   switch (type.kind) {
-    case Kind::string: return sink.bytes(text_of(Bytes(column.bytes).subspan(first(), column.ends[row] - first())));
+    case Kind::string: {
+      const auto [first, count] = range_at(column, row);
+      return sink.bytes(text_of({column.bytes.at(first, count), count}));
+    }
     case Kind::nullable:
-      return column.bytes[row] != 0 ? sink.null() : decode_value(type.children[0], column.children[0], row, sink);
+      return *column.bytes.at(row, 1) != 0 ? sink.null()
+                                           : decode_value(type.children[0], column.children[0], row, sink);
     case Kind::low_cardinality: {
       const bool is_nullable = type.children[0].kind == Kind::nullable;
-      if (is_nullable && column.ends[row] == 0) return sink.null();
+      if (is_nullable && column.ends.word(row) == 0) return sink.null();
       return decode_value(is_nullable ? type.children[0].children[0] : type.children[0], column.children[0],
-                          column.ends[row], sink);
+                          column.ends.word(row), sink);
     }
     case Kind::array:
-    case Kind::map:
-      for (std::size_t item = first(); item < column.ends[row]; ++item)
+    case Kind::map: {
+      const auto [first, count] = range_at(column, row);
+      for (std::size_t item = first; item < first + count; ++item)
         decode_value(type.children[0], column.children[0], item, sink.child());
       return sink.end_row();
+    }
     case Kind::tuple:
       for (std::size_t i = 0; i < type.children.size(); ++i)
         decode_value(type.children[i], column.children[i], row, sink.child(i));
       return sink.end_row();
-    default: return decode_fixed(type, column.bytes.data() + row * type.width, sink);
+    default: return decode_fixed(type, column.bytes.at(row * type.width, type.width), sink);
   }
 }
 

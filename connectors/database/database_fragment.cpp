@@ -28,7 +28,7 @@ Relation relation_of(const source::DatabaseRequest& request) {
   if (options.connections == 0 || options.connections > max_connections) {
     fail(ErrorKind::invalid_input, "option `connections` is from 1 to {}", max_connections);
   }
-  Relation relation{options.table, options.query.substr(0, options.query.find_last_not_of("; \t\r\n") + 1)};
+  Relation relation{options.table, options.query};
   // A bad row must be reported only once, so then there is no second pass.
   relation.may_sample = request.may_revise && !options.text.on_bad_row;
   relation.wanted = options.text.types;
@@ -86,7 +86,7 @@ class QueryFragment final : public source::DatabaseFragment {
   }
 
   /// Each is the first and the last value of a range of keys, and then the key's name.
-  std::vector<std::string> splits(std::uint64_t bytes) const override {
+  std::vector<std::string> splits(std::uint64_t bytes, const Schema& /*needed*/) const override {
     std::optional<Session::KeyRange> key;
     if (relation_.query.empty()) {
       const std::unique_ptr<Session> session = connect_();
@@ -109,6 +109,7 @@ class QueryFragment final : public source::DatabaseFragment {
   void describe() const {
     const std::unique_ptr<Session> session = connect_();
     dialect_ = session->dialect();
+    relation_.query = without_terminator(dialect_, relation_.query);
     if (relation_.table.empty() && relation_.query.empty()) {
       fail(ErrorKind::invalid_input, "this is a database; say what to read with option `table` or option `query`");
     }

@@ -63,6 +63,8 @@ struct Dialect {
   bool has_limit = true;
   /// Whether a dot in a table's name stands after its schema.
   bool has_schemas = true;
+  /// Whether a backslash in quotes takes the next character as it is.
+  bool has_backslash_escapes = false;
 };
 
 /// What one statement reads. A query is always read whole.

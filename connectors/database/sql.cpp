@@ -33,6 +33,28 @@ std::vector<std::string> name_parts(std::string_view name) {
   return parts;
 }
 
+/// How long the comment is that `sql` starts with. 0 if there is none, or it has no end.
+std::size_t comment_length(std::string_view sql) {
+  if (sql.starts_with("--")) return std::min(sql.find('\n'), sql.size());
+  const std::size_t end = sql.starts_with("/*") ? sql.find("*/", 2) : std::string_view::npos;
+  return end == std::string_view::npos ? 0 : end + 2;
+}
+
+/// The same for a string or a name in quotes, or between two of PostgreSQL's `$tag$`.
+std::size_t quoted_length(std::string_view sql, bool has_backslash_escapes) {
+  if (sql[0] == '$') {
+    const std::size_t tag = std::ranges::find_if_not(sql.substr(1), is_letter) - sql.begin() + 1;
+    const std::size_t end =
+        tag <= sql.size() && sql[tag - 1] == '$' ? sql.find(sql.substr(0, tag), tag) : std::string_view::npos;
+    return end == std::string_view::npos ? 0 : end + tag;
+  }
+  if (sql[0] != '\'' && sql[0] != '"' && sql[0] != '`') return 0;
+  for (std::size_t at = 1; at < sql.size(); at += has_backslash_escapes && sql[at] == '\\' ? 2 : 1) {
+    if (sql[at] == sql[0]) return at + 1;
+  }
+  return 0;
+}
+
 /// The literal as inlay prints a value of the field's type. Nothing if it is no such value, or one that servers may
 /// take otherwise: a year that has no four digits, or text that their character set may lack.
 std::optional<std::string> standard_text(const Literal& literal, const Field& field) try {
@@ -138,6 +160,28 @@ std::string enclosed(std::string_view name, char mark) {
 }
 
 std::string in_hexadecimal(std::string_view bytes) { return fmt::format("{:02x}", fmt::join(bytes_of(bytes), "")); }
+
+/// A quote that this takes for none can only make the server refuse the statement, since the cut leaves it open.
+std::string without_terminator(const Dialect& dialect, std::string_view query) {
+  std::size_t end = query.size();  // Of the statement, as long as nothing has followed its semicolon.
+  for (std::size_t at = 0; at < query.size();) {
+    const std::string_view rest = query.substr(at);
+    // Elsewhere, `#` may be an operator.
+    const std::size_t comment =
+        rest[0] == '#' && end < at ? std::min(rest.find('\n'), rest.size()) : comment_length(rest);
+    if (comment != 0 || is_space(rest[0]) || rest[0] == ';') {
+      if (rest[0] == ';') end = std::min(end, at);
+      at += std::max<std::size_t>(comment, 1);
+      continue;
+    }
+    const bool is_escape_string =
+        at != 0 && (query[at - 1] == 'E' || query[at - 1] == 'e') && (at == 1 || !is_letter(query[at - 2]));
+    at += std::max<std::size_t>(quoted_length(rest, dialect.has_backslash_escapes || is_escape_string), 1);
+    end = query.size();
+  }
+  query = query.substr(0, end);
+  return std::string(query.substr(0, query.find_last_not_of("; \t\r\n") + 1));
+}
 
 std::string table_name(const Dialect& dialect, const Relation& relation) {
   std::vector<std::string> parts = dialect.has_schemas ? name_parts(relation.table) : std::vector{relation.table};

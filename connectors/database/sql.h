@@ -18,6 +18,9 @@ namespace inlay::database {
 std::string enclosed(std::string_view name, char mark);
 std::string in_hexadecimal(std::string_view bytes);
 
+/// A query without its last semicolon and the comments after it, so that it can stand inside another statement.
+std::string without_terminator(const Dialect& dialect, std::string_view query);
+
 /// The quoted name of the relation's table.
 std::string table_name(const Dialect& dialect, const Relation& relation);
 /// The table, or the query in parentheses with an alias.

@@ -115,8 +115,9 @@ class FlightFragment final : public source::DatabaseFragment {
       fail(ErrorKind::invalid_input, "option `types` does not apply to Arrow Flight; option `schema` does");
     }
     if (!request.split.empty() && request.split_schema) {
-      schema_ = *request.split_schema;
-      unused_endpoints_ = decode_info(request.split).endpoints;
+      FlightInfo split = decode_info(request.split);
+      schema_ = split.schema.empty() ? *request.split_schema : decode_schema(split.schema, limits_);
+      unused_endpoints_ = std::move(split.endpoints);
       return;
     }
     descriptor_ = descriptor_for(request, client_);
@@ -136,6 +137,34 @@ class FlightFragment final : public source::DatabaseFragment {
   /// The filter only saves work: it is applied again here, where its meaning is sure.
   BatchStream scan(const ScanRequest& request) const override {
     const IpcReadOptions options{.threads = request.threads, .allocator = request.allocator, .limits = limits_};
+    auto [sent, endpoints] = plan(request);
+    return std::make_unique<FlightReader>(client_, std::move(sent), std::move(endpoints), options);
+  }
+
+  /// Each is a FlightInfo with one of the endpoints, and with their schema if they have only some of the columns.
+  std::vector<std::string> splits(std::uint64_t /*bytes*/, const Schema& needed) const override {
+    ScanRequest request;
+    if (needed.size() < schema_.size()) {
+      request.columns.emplace();
+      for (const Field& field : needed.fields()) request.columns->push_back({field.name});
+    }
+    const auto [sent, endpoints] = plan(request);
+    const std::string schema = sent == schema_ ? "" : encode_schema(sent);
+    std::vector<std::string> splits;
+    for (const FlightEndpoint& endpoint : endpoints)
+      splits.push_back(encode_info({.schema = schema, .endpoints = {endpoint}}));
+    if (splits.empty()) splits.push_back(encode_info({}));
+    return splits;
+  }
+
+ private:
+  struct Plan {
+    Schema sent;
+    std::vector<FlightEndpoint> endpoints;
+  };
+
+  /// Leaves as much of the request to the server as that can do.
+  Plan plan(const ScanRequest& request) const {
     if (takes_requests_ && (request.columns || !request.filter.empty() || request.limit)) {
       const Schema wanted(fields_needed(schema_, request));
       Request narrowed{.dataset = path_name(*descriptor_), .limit = request.limit};
@@ -144,20 +173,11 @@ class FlightFragment final : public source::DatabaseFragment {
       if (!request.filter.empty())
         endpoints = endpoints_with(wanted, {narrowed.dataset, narrowed.columns, request.filter.to_string()});
       if (!endpoints) endpoints = endpoints_with(wanted, narrowed);
-      if (endpoints) return std::make_unique<FlightReader>(client_, wanted, std::move(*endpoints), options);
+      if (endpoints) return {wanted, std::move(*endpoints)};
     }
-    return std::make_unique<FlightReader>(client_, schema_, take_endpoints(), options);
+    return {schema_, take_endpoints()};
   }
 
-  /// Each is a FlightInfo with one of the endpoints.
-  std::vector<std::string> splits(std::uint64_t /*bytes*/) const override {
-    std::vector<std::string> splits;
-    for (const FlightEndpoint& endpoint : take_endpoints()) splits.push_back(encode_info({.endpoints = {endpoint}}));
-    if (splits.empty()) splits.push_back(encode_info({}));
-    return splits;
-  }
-
- private:
   /// A server need not know a flight's schema beforehand.
   void take_schema_of_rows(std::span<const FlightEndpoint> endpoints) {
     for (const FlightEndpoint& endpoint : endpoints) {

@@ -51,7 +51,9 @@ class HiveSession final : public Session {
     }
   }
 
-  Dialect dialect() const override { return {.quote = quote_name, .literal = integer_literal}; }
+  Dialect dialect() const override {
+    return {.quote = quote_name, .literal = integer_literal, .has_backslash_escapes = true};
+  }
 
   Description describe(const Relation& relation) override {
     const std::string from =

@@ -66,7 +66,9 @@ class MysqlSession final : public Session {
   }
 
   Dialect dialect() const override {
-    return {.quote = [](std::string_view name) { return enclosed(name, '`'); }, .literal = mysql_literal};
+    return {.quote = [](std::string_view name) { return enclosed(name, '`'); },
+            .literal = mysql_literal,
+            .has_backslash_escapes = true};
   }
 
   Description describe(const Relation& relation) override {

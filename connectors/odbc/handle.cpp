@@ -47,6 +47,13 @@ void Handle::check(SQLRETURN status) const {
   database::fail_with_message(messages.empty() ? "the ODBC driver has failed, and gives no reason" : messages);
 }
 
+void Handle::run(std::string_view sql) const {
+  SQLFreeStmt(handle_, SQL_CLOSE);
+  std::u16string text = to_utf16(sql);
+  const SQLRETURN status = SQLExecDirectW(handle_, wide(text), SQL_NTS);
+  if (status != SQL_NO_DATA) check(status);
+}
+
 std::u16string to_utf16(std::string_view text) try {
   return Utf16Converter().from_bytes(text.data(), text.data() + text.size());
 } catch (const std::range_error&) {

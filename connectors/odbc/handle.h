@@ -20,6 +20,8 @@ class Handle {
   SQLHANDLE get() const noexcept { return handle_; }
   /// Throws ErrorKind::io with the driver's messages, unless the call has succeeded.
   void check(SQLRETURN status) const;
+  /// For a statement: closes its last result, and runs the SQL.
+  void run(std::string_view sql) const;
 
  private:
   SQLSMALLINT kind_;

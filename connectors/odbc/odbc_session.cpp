@@ -11,6 +11,7 @@
 #include "base/fail.h"
 #include "connectors/database/database_fragment.h"
 #include "connectors/database/sql.h"
+#include "connectors/odbc/key_pages.h"
 #include "connectors/odbc/odbc_columns.h"
 
 namespace inlay::odbc {
@@ -73,7 +74,7 @@ class OdbcSession final : public Session {
     statement_.emplace(SQL_HANDLE_STMT, connection.get());
     if (server_ == Server::postgresql) run("SET TIME ZONE 'UTC'; SET default_transaction_read_only = on");
     if (server_ == Server::mysql) run("SET time_zone = '+00:00'");
-    if (server_ == Server::mysql) run("SET SESSION TRANSACTION READ ONLY");
+    if (server_ == Server::mysql) run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
     if (server_ == Server::sqlite) run("PRAGMA query_only = 1");
     // Nothing is ever committed, so a statement that writes has no effect where the server has transactions.
     SQLSetConnectAttr(connection.get(), SQL_ATTR_ACCESS_MODE, as_attribute(SQL_MODE_READ_ONLY), 0);
@@ -88,7 +89,8 @@ class OdbcSession final : public Session {
     return {.quote = quote_name,
             .literal = integer_literal,
             .has_limit = server_ != Server::other,
-            .has_schemas = server_ != Server::sqlite};
+            .has_schemas = server_ != Server::sqlite,
+            .has_backslash_escapes = server_ == Server::mysql};
   }
 
   Description describe(const Relation& relation) override {
@@ -100,13 +102,19 @@ class OdbcSession final : public Session {
     for (std::size_t i = 0, count = column_count(); i < count; ++i) {
       description.columns.push_back(describe_column(*statement_, i, server_, relation.query.empty()));
     }
+    if (holds_whole_results() && !KeyPages(*connection_, dialect(), relation).has_key()) {
+      description.notes.emplace_back("this ODBC driver holds all of these rows in memory; mysql:// streams them");
+    }
     return description;
   }
 
   void execute(const Selection& selection) override {
     const std::string sql = select_statement(dialect(), selection);
     if (server_ == Server::postgresql) run(cursor_declaration(sql, selection.columns));
-    server_ == Server::postgresql ? fetch_from_cursor() : run(sql);
+    if (holds_whole_results() && !key_pages_.emplace(*connection_, dialect(), selection.relation).has_key())
+      key_pages_.reset();
+    selection_.emplace(selection);
+    server_ == Server::postgresql || key_pages_ ? (void)start_page() : run(sql);
     if (column_count() < selection.columns.size())
       fail(ErrorKind::io, "the query's columns have changed since they were described");
     for (const SourceColumn& column : selection.columns) {
@@ -131,7 +139,7 @@ class OdbcSession final : public Session {
         fail(ErrorKind::io, "the driver has cut a value that is longer than its column");
       if (!std::exchange(is_positioned, true))
         statement_->check(SQLSetPos(statement_->get(), row_ + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE));
-      bytes_from_cursor_ += column.fetch_whole();
+      page_bytes_ += column.fetch_whole();
     }
     return true;
   }
@@ -156,19 +164,35 @@ class OdbcSession final : public Session {
     return text.data();
   }
 
-  void run(std::string_view statement) {
-    SQLFreeStmt(statement_->get(), SQL_CLOSE);
-    std::u16string sql = to_utf16(statement);
-    const SQLRETURN status = SQLExecDirectW(statement_->get(), wide(sql), SQL_NTS);
-    if (status != SQL_NO_DATA) statement_->check(status);
+  void run(std::string_view sql) { statement_->run(sql); }
+
+  /// MariaDB's driver ignores `settings_for` before its version 3.2.
+  bool holds_whole_results() const {
+    return server_ == Server::mysql && text_about(SQL_DRIVER_NAME).find("maodbc") != std::string::npos &&
+           text_about(SQL_DRIVER_VER) < "03.02";
   }
 
-  /// The first fetch is small, and each tells how large the rows of the next are.
-  void fetch_from_cursor() {
-    const std::size_t row_bytes = std::exchange(bytes_from_cursor_, 0) / rows_from_cursor_ + 1;
-    rows_from_cursor_ =
-        std::clamp<std::size_t>(2 * block_bytes / row_bytes, 1, std::min<std::size_t>(16 * rows_from_cursor_, 4096));
-    run(fmt::format("FETCH {} FROM inlay_rows", rows_from_cursor_));
+  /// The first page is small, and each tells how large the rows of the next are.
+  std::size_t rows_of_next_page() {
+    const std::size_t row_bytes = std::exchange(page_bytes_, 0) / page_rows_ + 1;
+    page_rows_ = std::clamp<std::size_t>(2 * block_bytes / row_bytes, 1, std::min<std::size_t>(16 * page_rows_, 4096));
+    return page_rows_;
+  }
+
+  /// Asks for more rows, where they come in pages. False if there are none.
+  bool start_page() {
+    if (server_ == Server::postgresql) {
+      run(fmt::format("FETCH {} FROM inlay_rows", rows_of_next_page()));
+      SQLLEN rows = 0;
+      statement_->check(SQLRowCount(statement_->get(), &rows));
+      return rows != 0;
+    }
+    const std::optional<std::string> range = key_pages_ ? key_pages_->next(rows_of_next_page()) : std::nullopt;
+    if (!range) return false;
+    Selection page = *selection_;
+    page.conditions.push_back(*range);
+    run(select_statement(dialect(), page));
+    return true;
   }
 
   std::size_t column_count() const {
@@ -187,15 +211,15 @@ class OdbcSession final : public Session {
   }
 
   bool fetch_block() {
-    if (is_cancelled_) fail(ErrorKind::io, "interrupted");
     row_ = 0;
-    SQLRETURN status = SQLFetch(statement_->get());
-    if (status == SQL_NO_DATA && server_ == Server::postgresql) {
-      fetch_from_cursor();
-      status = SQLFetch(statement_->get());
-    }
-    if (status != SQL_NO_DATA) statement_->check(status);
-    return status != SQL_NO_DATA;
+    do {
+      if (is_cancelled_) fail(ErrorKind::io, "interrupted");
+      const SQLRETURN status = SQLFetch(statement_->get());
+      if (status == SQL_NO_DATA) continue;
+      statement_->check(status);
+      return true;
+    } while (start_page());
+    return false;
   }
 
   // The driver writes to these, so they outlive the statement.
@@ -211,8 +235,10 @@ class OdbcSession final : public Session {
   bool can_refetch_ = false;
   bool is_by_block_ = false;  // Otherwise each row's values are got one by one, whatever their length.
   SQLULEN row_ = 0;
-  std::size_t rows_from_cursor_ = 1;
-  std::size_t bytes_from_cursor_ = 0;  // Only long values count.
+  std::optional<Selection> selection_;
+  std::optional<KeyPages> key_pages_;
+  std::size_t page_rows_ = 1;
+  std::size_t page_bytes_ = 0;  // Only long values count.
 };
 
 }  // namespace

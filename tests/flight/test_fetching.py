@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from urllib.parse import unquote_to_bytes
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -177,6 +178,14 @@ def test_ctrl_c_ends_a_wait_for_the_server(peer, tmp_path):
         status = process.wait(30)
     may_go_on.set()
     assert status == -signal.SIGINT and not any(tmp_path.iterdir())
+
+
+def test_a_split_fetches_only_the_columns_that_it_needs(sales):
+    options = {"columns": ["price"], "filter": "id < 4000"}
+    with serve(sales[0], "--split-bytes", "20KB") as served:
+        splits = inlay.scan(f"{served.uri}/sales", **options).splits(1)
+        assert pa.concat_tables(pa.table(inlay.Split(split)) for split in splits) == read(sales[0], **options)
+    assert len(splits) > 1 and all(b'"columns":["id","price"]' in unquote_to_bytes(split) for split in splits)
 
 
 def test_random_scans_of_our_server_equal_those_of_its_files(sales):

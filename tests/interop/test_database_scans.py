@@ -351,10 +351,49 @@ def test_memory_stays_bounded(open_source, name):
             location = source.run.uri(stack.enter_context(Relay(source.run.port, without_binary_copy)).port)
         if name == "odbc":
             location = odbc_location("PostgreSQL Unicode", source.run)
-        command = ["time", "-f", "%M", product.program(), "convert", location, "--query", query, "-o", "out.parquet"]
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        assert converts_within_memory(location, "--query", query)
     assert pq.read_metadata("out.parquet").num_rows == 900_000
-    assert int(done.stderr.split()[-1]) < 256 * 1024
+
+
+def converts_within_memory(*source):
+    command = ["time", "-f", "%M", product.program(), "convert", *source, "-o", "out.parquet"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return int(done.stderr.split()[-1]) < 256 * 1024
+
+
+def test_a_clickhouse_block_of_long_rows_is_not_held_in_memory(open_source):
+    source = open_source("clickhouse")
+    text = f"concat(toString(n), '{'x' * 5000}')"
+    numbers = source.dialect.counter.format(70_000)
+    query = f"SELECT n, {text} AS s, [toString(n), ''] AS a, nullIf(n, 7) AS m FROM ({numbers})"
+    assert converts_within_memory(source.location, "--query", query)
+    rows = (row for batch in pq.ParquetFile("out.parquet").iter_batches(1000) for row in batch.to_pylist())
+    for n, row in zip(range(1, 70_001), rows, strict=True):
+        assert row == {"n": n, "s": f"{n}{'x' * 5000}", "a": [str(n), ""], "m": None if n == 7 else n}
+
+
+def test_mariadbs_odbc_driver_reads_a_table_in_pages(open_source):
+    server = open_source("mariadb").run
+    server(
+        "CREATE TABLE paged (k varchar(9), n int, s mediumtext, PRIMARY KEY (k, n));"
+        "INSERT INTO paged SELECT concat(if(seq % 2, 'a', 'A'), seq DIV 3), seq, repeat('x', 20000) FROM seq_1_to_13000"
+    )
+    location = odbc_location("MariaDB Unicode", server)
+    assert converts_within_memory(location, "--table", "paged")
+    assert sorted(pq.read_table("out.parquet", columns=["n"])["n"].to_pylist()) == list(range(1, 13_001))
+    for last in (3, 13_000):
+        assert len(product.read(location, table="paged", columns=["k"], filter=f"n > {last - 3} AND n <= {last}")) == 3
+
+
+@pytest.mark.parametrize("name", [*SERVERS, "sqlite"])
+def test_comments_may_follow_a_querys_semicolon(open_source, name):
+    read = functools.partial(product.read, open_source(name).location)
+    for ending in ("; -- it's the end", " /* ; */ ;\n/* a; */ ; -- b\n", " -- no;"):
+        assert read(query="SELECT '; -- x' AS s" + ending).to_pydict() == {"s": ["; -- x"]}
+    odd = {"postgresql": ["$q$'; -- x$q$", r"E'\'; -- x'"], "sqlite": ["'''; -- x'"]}.get(name, [r"'\'; -- x'"])
+    for literal in odd:
+        for ending in ("", "; -- '"):
+            assert read(query=f"SELECT {literal} AS s{ending}").to_pydict() == {"s": ["'; -- x"]}
 
 
 def test_a_folder_of_sqlite_files_is_one_dataset():
