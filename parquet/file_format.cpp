@@ -71,7 +71,8 @@ class ParquetFragment final : public Fragment {
     if (request.columns) {
       for (const ColumnPath& path : *request.columns) options.columns.push_back(schema::dotted_path(path));
     }
-    return start_scan(file_, options, request.rows ? *request.rows : std::span<const RowRange>(&options.rows, 1));
+    return start_scan(file_, options, request.rows ? *request.rows : std::span<const RowRange>(&options.rows, 1),
+                      request.keeps_dictionaries);
   }
 
   bool selects_rows() const override { return true; }
