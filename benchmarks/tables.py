@@ -137,6 +137,43 @@ def orders(rows: int = 500_000) -> pa.Table:
     )
 
 
+def shop_keys(rng: Rng, rows: int) -> dict[str, pa.Array]:
+    """A number for each row, times in order over three months, 8 regions and 500 shops."""
+    return {
+        "id": pa.array(rng.permutation(rows)),
+        "time": pa.array(1_767_225_600_000 + np.sort(rng.integers(0, 90 * 86_400_000, rows)), pa.timestamp("ms")),
+        "region": pick(rng, words(rng, 8), rows, 0.5),
+        "shop": pa.array(rng.integers(0, 500, rows, dtype=np.int32)),
+    }
+
+
+def trades(rows: int) -> pa.Table:
+    """Mostly numbers: a price that wanders, round lots and a few flags."""
+    rng = np.random.default_rng(7)
+    price = 100 + np.cumsum(rng.integers(-2, 3, rows)) / 100
+    columns = {
+        "symbol": pick(rng, pc.utf8_upper(words(rng, 3000)), rows, 1),
+        "price": price,
+        "bid": with_nulls(rng, pa.array(price - rng.integers(1, 9, rows) / 100), 0.1),
+        "lots": (rng.zipf(2, rows) % 1000 * 100).astype(np.int32),
+        "is_buy": rng.random(rows) < 0.5,
+    }
+    return pa.table(shop_keys(rng, rows) | columns)
+
+
+def reviews(rows: int) -> pa.Table:
+    """Mostly text: a short title, and a body of about 100 bytes that a third of the rows lack."""
+    rng = np.random.default_rng(8)
+    vocabulary = words(rng, 20_000)
+
+    def text(mean_words: float) -> pa.Array:
+        ends = offsets(rng, rows, mean_words)
+        return pc.binary_join(pa.ListArray.from_arrays(ends, pick(rng, vocabulary, ends[-1], 1)), " ")
+
+    columns = {"stars": pick(rng, [5, 4, 1, 3, 2], rows, 1), "title": text(3), "body": with_nulls(rng, text(15), 0.3)}
+    return pa.table(shop_keys(rng, rows) | columns)
+
+
 def wide(columns: int = 5000, rows: int = 1000) -> pa.Table:
     """A feature store's table, where the footer is most of the work."""
     rng = np.random.default_rng(4)
