@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "columnar/batch_columns.h"
 
 namespace inlay {
 namespace {
@@ -27,13 +28,6 @@ std::vector<RecordBatch> all_batches(RecordBatchReader& reader) {
   return batches;
 }
 
-std::vector<Array> chunks_of(std::span<const RecordBatch> batches, std::size_t column) {
-  std::vector<Array> chunks;
-  chunks.reserve(batches.size());
-  for (const RecordBatch& batch : batches) chunks.push_back(batch.column(column));
-  return chunks;
-}
-
 void append_tsv_cell(std::string& out, std::string_view text) {
   constexpr std::string_view special = "\\\t\n\r";
   constexpr std::string_view letters = "\\tnr";
@@ -45,6 +39,13 @@ void append_tsv_cell(std::string& out, std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<Array> chunks_of(std::span<const RecordBatch> batches, std::size_t column) {
+  std::vector<Array> chunks;
+  chunks.reserve(batches.size());
+  for (const RecordBatch& batch : batches) chunks.push_back(batch.column(column));
+  return chunks;
+}
 
 struct Table::State {
   Schema schema;

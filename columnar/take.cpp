@@ -16,7 +16,8 @@ Buffer take_bits(BitSpan bits, TakenRows rows, const AllocatorPtr& allocator) {
   for (std::size_t first = 0; first < rows.size(); first += 64) {
     const std::size_t count = std::min<std::size_t>(64, rows.size() - first);
     std::uint64_t word = 0;
-    for (std::size_t i = 0; i < count; ++i) word |= std::uint64_t{bits[rows[first + i]]} << i;
+    // From the last bit to the first, which needs no shift by a variable.
+    for (std::size_t i = first + count; i-- != first;) word = 2 * word + (bits[rows[i]] ? 1 : 0);
     taken.append_word(word, count);
   }
   return taken.finish();
@@ -55,23 +56,36 @@ Buffer take_offsets(std::span<const Offset> offsets, TakenRows rows, const Alloc
   return taken.finish();
 }
 
-template <class Offset>
-Buffer take_bytes(const Array& array, TakenRows rows, std::size_t total, const AllocatorPtr& allocator) {
-  constexpr std::size_t block = 32;  // A short value is copied as one block, running into the padding.
-  const std::span<const Offset> offsets = array.unchecked_offsets<Offset>();
-  const Bytes bytes = array.parts().buffers[1].bytes();
-  ByteVector taken(total, allocator);
-  std::uint8_t* out = taken.data();
+/// A value of up to `block` bytes is copied as that many, running into the padding.
+template <std::size_t block, class Offset>
+void copy_bytes(const Offset* offsets, Bytes bytes, TakenRows rows, std::uint8_t* out) noexcept {
+  static_assert(block <= Allocator::padding);
   for (const std::size_t row : rows) {
-    const std::size_t size = offsets[row + 1] - offsets[row];
-    if (size <= block && offsets[row] + block <= bytes.size()) [[likely]] {
-      std::memcpy(out, bytes.data() + offsets[row], block);
+    const std::size_t start = offsets[row];
+    const std::size_t size = offsets[row + 1] - start;
+    if (size <= block && start + block <= bytes.size()) [[likely]] {
+      std::memcpy(out, bytes.data() + start, block);
     } else if (size != 0) {
-      std::memcpy(out, bytes.data() + offsets[row], size);
+      std::memcpy(out, bytes.data() + start, size);
     }
     out += size;
   }
+}
+
+template <class Offset>
+Buffer take_bytes(const Array& array, TakenRows rows, std::size_t total, const AllocatorPtr& allocator) {
+  ByteVector taken(total, allocator);
+  // A block that nearly all values fit keeps the branch predictable.
+  const auto copy = total <= 6 * rows.size() ? copy_bytes<16, Offset> : copy_bytes<64, Offset>;
+  copy(array.unchecked_offsets<Offset>().data(), array.parts().buffers[1].bytes(), rows, taken.data());
   return taken.finish();
+}
+
+void check_rows(TakenRows rows, std::size_t length) {
+  if (length > UINT32_MAX) return;
+  std::uint32_t any_outside = 0;  // Unlike a maximum, this has vector instructions on every processor.
+  for (const std::uint32_t row : rows) any_outside |= row >= static_cast<std::uint32_t>(length) ? UINT32_MAX : 0;
+  if (any_outside != 0) fail(ErrorKind::misuse, "row {} lies outside an array of {}", std::ranges::max(rows), length);
 }
 
 Array take_items(const Array& list, TakenRows rows, const AllocatorPtr& allocator) {
@@ -89,14 +103,10 @@ Array take_items(const Array& list, TakenRows rows, const AllocatorPtr& allocato
 }  // namespace
 
 Array take(const Array& array, std::span<const std::uint32_t> rows, const AllocatorPtr& allocator) {
-  std::uint32_t last = 0;
-  for (const std::uint32_t row : rows) last = std::max(last, row);
-  if (!rows.empty() && last >= array.length()) {
-    fail(ErrorKind::misuse, "row {} lies outside an array of {}", last, array.length());
-  }
+  check_rows(rows, array.length());
   const DataType& type = array.type();
   ArrayParts out{.type = type, .length = rows.size(), .buffers = array.parts().buffers};
-  if (array.validity().data != nullptr) out.validity = take_bits(array.validity(), rows, allocator);
+  if (array.validity().data != nullptr && array.null_count() != 0) out.validity = take_bits(array.validity(), rows, allocator);
   if (has_offsets(type.layout())) {
     visit_offset(type, [&]<class Offset>(Offset) {
       out.buffers[0] = take_offsets(array.unchecked_offsets<Offset>(), rows, allocator);

@@ -22,19 +22,30 @@ class ValueNumbering {
  private:
   static constexpr std::uint32_t none = UINT32_MAX;
 
-  /// `word` is a value of up to 8 bytes itself, or a hash of other bytes.
+  /// A number, or up to 15 bytes and their count. Of more bytes it has only a hash, and `is_hash` as its `high`.
+  struct Key {
+    static constexpr std::uint64_t is_hash = UINT64_MAX;
+    std::uint64_t low = 0;
+    std::uint64_t high = 0;
+
+    bool operator==(const Key& other) const noexcept { return ((low ^ other.low) | (high ^ other.high)) == 0; }
+  };
   struct Slot {
-    std::uint64_t word = 0;
+    Key key{};
     std::uint32_t number = none;
   };
 
   template <class Number>
   void number_rows(const Array& values, std::span<std::uint32_t> numbers, const Number& number_at);
-  /// Linear probing. `bytes` is given where `word` is only their hash.
-  std::uint32_t find_or_add(std::uint64_t word, std::optional<std::string_view> bytes, std::size_t row);
+  /// For a key that is no hash.
+  std::uint32_t number_of(Key key, std::size_t row);
+  /// `readable` bytes from the value's start may be loaded, which can be more than it has.
+  std::uint32_t number_of(std::string_view bytes, std::size_t readable, std::size_t row);
+  /// Linear probing. `bytes` count only if the key is their hash.
+  std::uint32_t find_or_add(Key key, std::string_view bytes, std::size_t row);
   std::uint32_t add(std::string_view bytes, std::size_t row);
   std::uint32_t occupy(std::size_t slot, Slot content);
-  std::size_t home_of(std::uint64_t word) const noexcept;
+  std::size_t home_of(Key key) const noexcept;
 
   std::vector<Slot> slots_ = std::vector<Slot>(64);
   int shift_ = 58;

@@ -16,14 +16,19 @@ constexpr std::uint64_t top_bit = std::uint64_t{1} << 63;
 /// Rows are checked in blocks of this many, so that a check of unsorted rows ends soon.
 constexpr std::size_t checked_block_rows = 1024;
 
+/// The word of every NaN, which is the next after that of infinity.
+std::uint64_t nan_word(const DataType& type) noexcept {
+  return top_bit + static_cast<std::uint64_t>(key_range(type).highest) + 1;
+}
+
 template <class Bits>
 void load_float_words(const Array& values, std::uint64_t* out) noexcept {
   constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
-  const auto infinity = static_cast<std::uint64_t>(key_range(values.type()).highest);
+  const std::uint64_t nan = nan_word(values.type());
   for (const Bits bits : values.unchecked_values<Bits>()) {
     const std::uint64_t magnitude = bits & (sign - 1);
     const std::uint64_t word = (bits & sign) != 0 ? top_bit - magnitude : top_bit + magnitude;
-    *out++ = magnitude > infinity ? top_bit + infinity + 1 : word;
+    *out++ = top_bit + magnitude >= nan ? nan : word;
   }
 }
 
@@ -82,10 +87,18 @@ class NeighbourCheck {
     const DataType& type = values.type().value_type();
     if (type.is_bytes()) {
       apply(key, values, [&](std::size_t row) { return values.bytes_at(row - 1) <=> values.bytes_at(row); });
-    } else if (ordered_word_count(type) == 1 && (!type.is_floating() || nans == RowOrder::Nans::greatest)) {
+    } else if (ordered_word_count(type) == 1) {
       std::array<std::uint64_t, checked_block_rows> words;
       load_ordered_words(values, 0, words.data());
-      apply(key, values, [&](std::size_t row) { return words[row - 1] <=> words[row]; });
+      const bool has_unordered = type.is_floating() && nans == RowOrder::Nans::unordered;
+      apply(key, values, [&, nan = has_unordered ? nan_word(type) : 0](std::size_t row) -> std::partial_ordering {
+        if (has_unordered && std::max(words[row - 1], words[row]) == nan) return std::partial_ordering::unordered;
+        return words[row - 1] <=> words[row];
+      });
+    } else if (type.id() == TypeId::decimal128) {
+      const std::uint8_t* const stored = value_bytes(values).data();
+      const auto at = [stored](std::size_t row) { return load<Int128>(stored + row * sizeof(Int128)); };
+      apply(key, values, [&](std::size_t row) { return at(row - 1) <=> at(row); });
     } else {
       apply(key, values, [&](std::size_t row) { return compare_values(values, row - 1, values, row, nans); });
     }

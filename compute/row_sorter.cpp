@@ -93,7 +93,11 @@ void RowSorter::start_chunk() {
       return copy_of_row(plan_.order.values_of(rows.slice(row, 1), options_.allocator), 0);
     };
     SortedChunk chunk{{}, keys_at(sorted.front(), 0), keys_at(sorted.back(), sorted.back().num_rows() - 1)};
-    for (const RecordBatch& rows : sorted) append_blocks(rows, spills, chunk.blocks);
+    if (spills) {
+      chunk.rows.push_back(spill(sorted));
+    } else {
+      for (const RecordBatch& rows : sorted) chunk.rows.push_back({rows});
+    }
     return chunk;
   });
 }
@@ -101,7 +105,7 @@ void RowSorter::start_chunk() {
 void RowSorter::finish_oldest_chunk() {
   SortedChunk chunk = chunks_.next();
   if (runs_.empty() || plan_.order.compare(chunk.first_row, 0, last_row_, 0) < 0) runs_.emplace_back();
-  std::ranges::move(chunk.blocks, std::back_inserter(runs_.back()));
+  std::ranges::move(chunk.rows, std::back_inserter(runs_.back()));
   last_row_ = std::move(chunk.last_row);
 }
 
@@ -109,14 +113,17 @@ void RowSorter::start_spilling() {
   is_spilling_ = true;
   while (chunks_.pending() != 0) finish_oldest_chunk();
   parallel_for(runs_.size(), options_.threads, plan_.max_tasks, [&](std::size_t i) {
-    for (SortedBlock& block : std::exchange(runs_[i], {})) append_blocks(std::exchange(block.rows, {}), true, runs_[i]);
+    for (SortedRows& held : runs_[i]) held = spill({&held.rows, 1});
   });
 }
 
-void RowSorter::append_blocks(const RecordBatch& rows, bool spills, SortedRun& run) const {
-  if (!spills) return run.push_back({.rows = rows});
-  for_each_slice(plan_, rows, plan_.chunk_bytes / blocks_per_chunk,
-                 [&](const RecordBatch& slice) { run.push_back({.load = options_.spill(slice)}); });
+SortedRows RowSorter::spill(std::span<const RecordBatch> batches) const {
+  std::vector<RecordBatch> blocks;
+  for (const RecordBatch& rows : batches) {
+    for_each_slice(plan_, rows, plan_.chunk_bytes / blocks_per_chunk,
+                   [&](const RecordBatch& slice) { blocks.push_back(slice); });
+  }
+  return {.spilled = options_.spill(blocks)};
 }
 
 /// Merges neighbouring runs, no more of them than it must, until the rest can be merged at once.
@@ -128,7 +135,7 @@ void RowSorter::reduce_runs() {
     const auto end = begin + static_cast<std::ptrdiff_t>(count);
     RunMerger merger({std::make_move_iterator(begin), std::make_move_iterator(end)}, plan_);
     SortedRun merged;
-    while (const std::optional<RecordBatch> rows = merger.next()) append_blocks(*rows, true, merged);
+    while (const std::optional<RecordBatch> rows = merger.next()) merged.push_back(spill({&*rows, 1}));
     *begin = std::move(merged);
     runs_.erase(begin + 1, end);
   }

@@ -16,8 +16,8 @@ class RowSorter final : public RecordBatchReader {
  public:
   struct Options {
     std::size_t memory_budget = SIZE_MAX;
-    /// Stores rows that do not fit the budget, and returns what loads them again. Both are called concurrently.
-    std::function<std::function<RecordBatch()>(const RecordBatch&)> spill{};
+    /// Stores blocks of rows that do not fit the budget. It is called concurrently, and so are its results.
+    std::function<SpilledRows(std::span<const RecordBatch>)> spill{};
     int threads = 0;
     AllocatorPtr allocator{};
   };
@@ -35,7 +35,7 @@ class RowSorter final : public RecordBatchReader {
 
  private:
   struct SortedChunk {
-    SortedRun blocks;
+    SortedRun rows;
     KeyValues first_row;
     KeyValues last_row;
   };
@@ -44,7 +44,7 @@ class RowSorter final : public RecordBatchReader {
   void start_chunk();
   void finish_oldest_chunk();
   void start_spilling();
-  void append_blocks(const RecordBatch& rows, bool spills, SortedRun& run) const;
+  SortedRows spill(std::span<const RecordBatch> batches) const;
   void reduce_runs();
 
   const Options options_;

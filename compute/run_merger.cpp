@@ -3,20 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "columnar/batch_columns.h"
 #include "compute/cast.h"
 #include "compute/sort_indices.h"
 #include "io/failures.h"
 
 namespace inlay::compute {
 namespace {
-
-/// The given rows of one of the batches' columns. Joining its parts first brings it into the cache, front to back.
-Array take_column(std::span<const RecordBatch> batches, std::size_t column, std::span<const std::uint32_t> rows,
-                  const AllocatorPtr& allocator) {
-  std::vector<Array> parts;
-  for (const RecordBatch& batch : batches) parts.push_back(batch.column(column));
-  return take(concatenate(parts, allocator), rows, allocator);
-}
 
 /// What an array's dictionaries take beyond one entry for each of so many rows. Other slices use those entries.
 std::size_t shared_entry_bytes(const Array& array, std::size_t rows) noexcept {
@@ -65,14 +58,16 @@ std::vector<RecordBatch> SortPlan::sort_chunk(std::vector<RecordBatch> batches) 
 
   std::vector<Array> columns(batches[0].num_columns());
   const int column_threads = threads_for(rows.size() * columns.size(), columns.size(), max_tasks > 1 ? threads : 1);
-  parallel_for(columns.size(), column_threads,
-               [&](std::size_t i) { columns[i] = take_column(batches, i, rows, allocator); });
+  parallel_for(columns.size(), column_threads, [&](std::size_t i) {
+    // Joining a column's parts brings it into the cache, front to back.
+    columns[i] = take(concatenate(chunks_of(batches, i), allocator), rows, allocator);
+  });
   return {RecordBatch(batches[0].schema(), std::move(columns))};
 }
 
 RunMerger::RunMerger(std::vector<SortedRun> runs, const SortPlan& plan) : plan_(plan), chunks_(plan.threads) {
   for (SortedRun& run : runs) {
-    has_spilled_blocks_ |= run.front().load != nullptr;
+    has_spilled_blocks_ |= run.front().spilled != nullptr;
     cursors_.push_back({std::move(run)});
   }
 }
@@ -82,7 +77,7 @@ std::optional<RecordBatch> RunMerger::next() {
     while (!cursors_.empty() && chunks_.pending() < plan_.max_tasks) {
       const bool is_sorted = cursors_.size() == 1;
       chunks_.add([this, is_sorted, chunk = cut_chunk()]() mutable {
-        return is_sorted ? std::move(chunk) : plan_.sort_chunk(std::move(chunk));
+        return is_sorted || chunk.empty() ? std::move(chunk) : plan_.sort_chunk(std::move(chunk));
       });
     }
     if (chunks_.pending() == 0) return std::nullopt;
@@ -118,25 +113,37 @@ std::vector<RecordBatch> RunMerger::cut_chunk() {
   for (Cursor& cursor : cursors_) {
     std::erase_if(cursor.loaded, [](const LoadedBlock& block) { return block.first == block.rows.num_rows(); });
   }
-  std::erase_if(cursors_, [](const Cursor& cursor) { return cursor.loaded.empty() && cursor.unloaded.empty(); });
+  std::erase_if(cursors_, std::mem_fn(&Cursor::is_at_end));
   return chunk;
 }
 
 /// Returns the last row of the run's next `share` bytes, or nothing if the run ends before that.
 std::optional<RunMerger::Bound> RunMerger::load_share(std::size_t run, std::size_t share) {
-  auto& [unloaded, loaded] = cursors_[run];
-  for (std::size_t i = 0; i < loaded.size() || !unloaded.empty(); ++i) {
+  std::deque<LoadedBlock>& loaded = cursors_[run].loaded;
+  for (std::size_t i = 0;; ++i) {
     if (i == loaded.size()) {
-      const RecordBatch rows = unloaded.front().load ? unloaded.front().load() : unloaded.front().rows;
-      unloaded.pop_front();
-      loaded.push_back({rows, plan_.order.values_of(rows, plan_.allocator), plan_.weight_of(rows) / rows.num_rows()});
+      const std::optional<RecordBatch> next = cursors_[run].next_block();
+      if (!next) return std::nullopt;
+      const std::size_t row_weight = plan_.weight_of(*next) / next->num_rows();
+      loaded.push_back({*next, plan_.order.values_of(*next, plan_.allocator), row_weight});
     }
     const LoadedBlock& block = loaded[i];
     const std::size_t rows = block.rows.num_rows() - block.first;
     if (share / block.row_weight < rows) return Bound{run, &block, block.first + share / block.row_weight};
     share -= rows * block.row_weight;
   }
-  return std::nullopt;
+}
+
+std::optional<RecordBatch> RunMerger::Cursor::next_block() {
+  while (true) {
+    if (std::optional<RecordBatch> block = opened ? opened->next() : std::nullopt) return block;
+    opened = nullptr;
+    if (unopened.empty()) return std::nullopt;
+    SortedRows next = std::move(unopened.front());
+    unopened.pop_front();
+    if (!next.spilled) return std::move(next.rows);
+    opened = next.spilled();
+  }
 }
 
 std::size_t RunMerger::end_of_rows_within(const std::optional<Bound>& bound, std::size_t run,

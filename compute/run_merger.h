@@ -9,14 +9,17 @@
 
 namespace inlay::compute {
 
+/// Opens rows that were spilled, as the blocks that they were stored in.
+using SpilledRows = std::function<BatchStream()>;
+
 /// Some rows in order, which are in memory or can be loaded.
-struct SortedBlock {
+struct SortedRows {
   RecordBatch rows{};
-  std::function<RecordBatch()> load{};  ///< Set if the rows were spilled.
+  SpilledRows spilled{};  ///< Set in place of `rows`.
 };
 
-/// Blocks that are in order as a whole.
-using SortedRun = std::deque<SortedBlock>;
+/// Rows that are in order as a whole.
+using SortedRun = std::deque<SortedRows>;
 
 /// How a sort's work is cut up. Rows are sorted a chunk at a time, by one task each.
 struct SortPlan {
@@ -52,8 +55,12 @@ class RunMerger {
     std::size_t first = 0;  ///< The rows before it have been cut off.
   };
   struct Cursor {
-    SortedRun unloaded;
+    SortedRun unopened;
+    BatchStream opened{};
     std::deque<LoadedBlock> loaded{};
+
+    std::optional<RecordBatch> next_block();
+    bool is_at_end() const noexcept { return loaded.empty() && !opened && unopened.empty(); }
   };
   /// The last row of a chunk.
   struct Bound {
@@ -67,7 +74,7 @@ class RunMerger {
   std::size_t end_of_rows_within(const std::optional<Bound>& bound, std::size_t run, const LoadedBlock& block) const;
 
   const SortPlan& plan_;
-  std::vector<Cursor> cursors_;  // Of the runs that have rows left.
+  std::vector<Cursor> cursors_;  // Of the runs that may have rows left.
   bool has_spilled_blocks_ = false;
   std::deque<RecordBatch> ready_;
   OrderedTasks<std::vector<RecordBatch>> chunks_;

@@ -49,16 +49,18 @@ void check_stays_encrypted(const FileInfo& file, const DatasetWriteOptions& opti
   parquet::check_stays_encrypted(file, options);
 }
 
-Buffer encode_spilled_rows(const RecordBatch& rows, bool keeps_unused_entries, const AllocatorPtr& allocator) {
-  const auto output = std::make_shared<MemoryOutput>(allocator);
+void encode_spilled_rows(std::span<const RecordBatch> batches, bool keeps_unused_entries,
+                         std::shared_ptr<OutputStream> output, const AllocatorPtr& allocator) {
   const auto writer = create_ipc_writer(
-      output, rows.schema(), {.format = IpcFormat::stream, .keep_unused_entries = keeps_unused_entries, .threads = 1});
-  writer->write(rows);
+      std::move(output), batches[0].schema(),
+      {.format = IpcFormat::stream, .keep_unused_entries = keeps_unused_entries, .threads = 1, .allocator = allocator});
+  for (const RecordBatch& rows : batches) writer->write(rows);
   writer->close();
-  return output->finish();
 }
 
-BatchStream decode_spilled_rows(Buffer bytes) { return read_ipc(memory_file(std::move(bytes)), {.threads = 1}); }
+BatchStream decode_spilled_rows(std::shared_ptr<const RandomAccessFile> bytes, const AllocatorPtr& allocator) {
+  return read_ipc(std::move(bytes), {.threads = 1, .allocator = allocator});
+}
 
 std::string encode_schema(const Schema& schema) { return parquet::encode_arrow_schema(schema); }
 

@@ -32,8 +32,9 @@ void take_settings_of(const FileInfo& model, const Schema& schema, DatasetWriteO
 void check_stays_encrypted(const FileInfo& file, const DatasetWriteOptions& options);
 
 /// Rows as they wait in a temporary file.
-Buffer encode_spilled_rows(const RecordBatch& rows, bool keeps_unused_entries, const AllocatorPtr& allocator);
-BatchStream decode_spilled_rows(Buffer bytes);
+void encode_spilled_rows(std::span<const RecordBatch> batches, bool keeps_unused_entries,
+                         std::shared_ptr<OutputStream> output, const AllocatorPtr& allocator);
+BatchStream decode_spilled_rows(std::shared_ptr<const RandomAccessFile> bytes, const AllocatorPtr& allocator);
 
 /// A schema as ASCII text, for a split. Damaged text gives nothing.
 std::string encode_schema(const Schema& schema);

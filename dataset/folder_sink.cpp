@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
-#include <numeric>
 
 #include "base/fail.h"
 #include "base/machine.h"
@@ -14,7 +12,7 @@
 #include "compute/cast.h"
 #include "dataset/folder_layout.h"
 #include "dataset/memory_limit.h"
-#include "dataset/partitioner.h"
+#include "dataset/partition_sorter.h"
 #include "dataset/sorting_sink.h"
 #include "dataset/spill_file.h"
 #include "io/locations.h"
@@ -24,8 +22,10 @@ namespace {
 
 constexpr std::size_t most_chunk_bytes = std::size_t{8} << 20;
 constexpr std::size_t most_slice_rows = std::size_t{1} << 16;
-/// Partitions that are worked on at once each hold a chunk and a row group, so their number is bounded too.
-constexpr std::size_t most_lanes = 8;
+/// So many partitions are worked on at once if they are large, as each then holds a chunk and a row group.
+constexpr std::size_t usual_lanes = 8;
+/// Fewer rows than make this size are joined with their neighbours before they are written.
+constexpr std::size_t least_unjoined_bytes = std::size_t{256} << 10;
 
 /// The defaults suit a whole machine, and a container may allow less.
 DatasetWriteOptions within_process_limits(DatasetWriteOptions options) {
@@ -47,6 +47,7 @@ struct Partition {
   Schema file_schema{};
   std::vector<ByteRange> spilled{};
   std::vector<HeldRows> held{};
+  std::size_t spilled_bytes = 0;
   std::size_t held_bytes = 0;
   bool has_slot = false;  // Whether it counts against the cap on open files.
 };
@@ -58,7 +59,7 @@ class FolderSink final : public Sink {
         schema_(write.schema()),
         options_(within_process_limits(write.options())),
         layout_(write.layout()),
-        partitioner_(layout_.keys),
+        sorter_(layout_.held, layout_.keys, options_.threads, options_.allocator),
         chunk_bytes_(std::clamp<std::size_t>(options_.memory_budget / 24, 1, most_chunk_bytes)) {
     std::vector<Field> fields(layout_.held.fields().begin(), layout_.held.fields().end());
     for (const std::size_t key : layout_.key_columns)
@@ -83,11 +84,12 @@ class FolderSink final : public Sink {
 
   void close() override {
     sort_pending();
+    hold_all_sorted();
     // The open files go first, so that the cap holds for the rest.
     for (const bool is_open : {true, false}) {
       for_each_partition([&](const Partition& partition) { return partition.has_slot == is_open; },
                          [&](std::size_t index) {
-                           drain(index, options_.memory_budget / 4 / std::min(partitions_.size(), most_lanes));
+                           drain(index, options_.memory_budget / 4 / std::min(partitions_.size(), usual_lanes));
                            close_file(partitions_[index]);
                          });
     }
@@ -97,48 +99,48 @@ class FolderSink final : public Sink {
 
   std::uint64_t bytes() const noexcept override { return bytes_; }
   std::uint64_t files() const noexcept override { return files_; }
-  std::vector<std::string> notes() const override { return partitioner_.notes(); }
+  std::vector<std::string> notes() const override { return sorter_.notes(); }
 
  private:
   void add_pending(const RecordBatch& rows) {
     std::vector<Array> columns;
     for (const auto* indices : {&layout_.data_columns, &layout_.key_columns}) {
-      for (const std::size_t index : *indices) {
-        const Field& field = pending_schema_[columns.size()];
-        columns.push_back(compute::cast(rows.column(index), field.type, options_.allocator));
-      }
+      for (const std::size_t index : *indices) columns.push_back(rows.column(index));
     }
+    const std::size_t values_to_cast = layout_.held == layout_.stored ? 0 : rows.num_rows() * columns.size();
+    parallel_for(columns.size(), threads_for(values_to_cast, columns.size(), options_.threads), [&](std::size_t i) {
+      columns[i] = compute::cast(columns[i], pending_schema_[i].type, options_.allocator);
+    });
     const RecordBatch& added = pending_.emplace_back(pending_schema_, std::move(columns), rows.num_rows());
     pending_bytes_ +=
         added.byte_size() + added.num_rows() * sizeof(std::uint32_t) / 2 + added.num_columns() * sizeof(ArrayParts);
   }
 
-  /// Makes one chunk of the pending rows, with each partition's together and in their order.
+  /// The rows count as held from now on, so that the number of threads has no say in when they are released.
   void sort_pending() {
     if (pending_.empty()) return;
-    const RecordBatch rows = Table(pending_schema_, std::exchange(pending_, {})).combine(options_.allocator);
-    pending_bytes_ = 0;
-    const Partitioner::Grouping grouping =
-        partitioner_.group(rows.columns().subspan(layout_.held.size()), rows.num_rows(), options_.allocator);
-    partitions_.resize(partitioner_.size());
-    // Rows that are in order are copied too, since they may be a slice that would keep a whole batch alive.
-    PooledVector<std::uint32_t> all_rows(grouping.order.empty() ? rows.num_rows() : 0, options_.allocator);
-    std::iota(all_rows.begin(), all_rows.end(), 0);
-    const std::span<const std::uint32_t> order = grouping.order.empty() ? all_rows : grouping.order;
-    std::vector<Array> columns(layout_.held.size());
-    parallel_for(columns.size(), options_.threads,
-                 [&](std::size_t i) { columns[i] = take(rows.column(i), order, options_.allocator); });
+    sorter_.add(std::exchange(pending_, {}));
+    held_bytes_ += std::exchange(pending_bytes_, 0);
+    if (sorter_.is_full()) hold_next_sorted();
+  }
 
+  void hold_next_sorted() {
+    const PartitionSorter::Chunk sorted = sorter_.next();
+    partitions_.resize(sorter_.size());
     const auto chunk = static_cast<std::uint32_t>(chunks_.size());
-    const std::size_t bytes = chunks_.emplace_back(layout_.held, std::move(columns)).byte_size();
-    held_bytes_ += bytes + grouping.groups.size() * sizeof(HeldRows);
-    for (const auto& [number, first, count] : grouping.groups) {
+    const std::size_t bytes = chunks_.emplace_back(sorted.rows).byte_size();
+    for (const auto& [number, first, count] : sorted.groups) {
       partitions_[number].held.push_back({chunk, first, count});
-      partitions_[number].held_bytes += bytes * count / rows.num_rows();
+      partitions_[number].held_bytes += bytes * count / sorted.rows.num_rows();
     }
   }
 
+  void hold_all_sorted() {
+    while (sorter_.pending() != 0) hold_next_sorted();
+  }
+
   void release_held() {
+    hold_all_sorted();
     const std::size_t row_group_bytes = options_.memory_budget / 4 / std::max<std::size_t>(give_out_slots(), 1);
     for_each_partition([](const Partition& partition) { return !partition.held.empty() || partition.file; },
                        [&](std::size_t index) {
@@ -171,22 +173,19 @@ class FolderSink final : public Sink {
   void for_each_partition(const std::function<bool(const Partition&)>& is_wanted,
                           const std::function<void(std::size_t)>& work) {
     std::vector<std::size_t> indices;
+    std::size_t largest = 0;
     for (std::size_t i = 0; i < partitions_.size(); ++i) {
-      if (is_wanted(partitions_[i])) indices.push_back(i);
+      if (!is_wanted(partitions_[i])) continue;
+      indices.push_back(i);
+      largest = std::max(largest, partitions_[i].held_bytes + partitions_[i].spilled_bytes);
     }
     const bool has_latency = options_.file_system->has_latency();
-    const std::size_t threads = has_latency ? waiting_threads(options_.threads) : resolve_threads(options_.threads);
-    const std::size_t lanes =
-        std::min({threads, options_.max_open_files, has_latency ? 2 * most_lanes : most_lanes, indices.size()});
-    std::atomic<std::size_t> next = 0;
-    parallel_for(lanes, static_cast<int>(threads), [&](std::size_t /*lane*/) {
-      try {
-        for (std::size_t i = next++; i < indices.size(); i = next++) work(indices[i]);
-      } catch (...) {
-        next = indices.size();
-        throw;
-      }
-    });
+    // A lane holds its partition's rows twice at most, and a writer's buffers.
+    const std::size_t affordable = options_.memory_budget / 4 / (2 * largest + (std::size_t{1} << 20));
+    const std::size_t lanes = std::min(has_latency ? 2 * usual_lanes : std::max(affordable, usual_lanes),
+                                       options_.max_open_files);
+    parallel_for(indices.size(), has_latency ? waiting_threads(options_.threads) : options_.threads, lanes,
+                 [&](std::size_t i) { work(indices[i]); });
   }
 
   /// Hands the held rows, and the spilled ones before them if asked, to `take_rows` in batches of about a chunk.
@@ -199,12 +198,15 @@ class FolderSink final : public Sink {
     };
     const auto add = [&](RecordBatch part) {
       const std::size_t size = part.byte_size();
-      if (bytes + size > chunk_bytes_ / 2) hand_over();
+      const bool goes_alone = size >= least_unjoined_bytes;
+      if (goes_alone || bytes + size > chunk_bytes_ / 2) hand_over();
       bytes += size;
       parts.push_back(std::move(part));
+      if (goes_alone) hand_over();
     };
     for (const ByteRange range : with_spilled ? std::exchange(partition.spilled, {}) : std::vector<ByteRange>()) {
-      add(spilled_->read(range));
+      add(Table(*spilled_->read(range)).combine(options_.allocator));
+      partition.spilled_bytes -= range.length;
     }
     for (const HeldRows& rows : std::exchange(partition.held, {}))
       add(chunks_[rows.chunk].slice(rows.first, rows.count));
@@ -213,7 +215,9 @@ class FolderSink final : public Sink {
   }
 
   void spill(Partition& partition) {
-    gather(partition, false, [&](const RecordBatch& rows) { partition.spilled.push_back(spilled_->append(rows)); });
+    gather(partition, false, [&](const RecordBatch& rows) {
+      partition.spilled_bytes += partition.spilled.emplace_back(spilled_->append({&rows, 1})).length;
+    });
   }
 
   /// Writes all of a partition's waiting rows to its files.
@@ -256,8 +260,8 @@ class FolderSink final : public Sink {
     Partition& partition = partitions_[index];
     partition.file_schema = schema_of_file(first_rows);
     DatasetWriteOptions options = layout_.file_options;
-    if (!partition.has_slot && partitions_.size() >= most_lanes) options.threads = 1;
-    partition.file = std::make_unique<FileSink>(write_.create(partitioner_.folder(index)), *layout_.format,
+    if (!partition.has_slot && partitions_.size() >= usual_lanes) options.threads = 1;
+    partition.file = std::make_unique<FileSink>(write_.create(sorter_.folder(index)), *layout_.format,
                                                 partition.file_schema, options);
   }
 
@@ -272,7 +276,7 @@ class FolderSink final : public Sink {
   Schema schema_;
   DatasetWriteOptions options_;
   const FolderLayout& layout_;
-  Partitioner partitioner_;
+  PartitionSorter sorter_;
   std::size_t chunk_bytes_;
 
   Schema pending_schema_;  // The held columns, and then the keys.

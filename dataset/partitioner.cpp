@@ -22,9 +22,15 @@ Partitioner::Grouping Partitioner::group(std::span<const Array> columns, std::si
   }
 
   ends_.resize(size());
-  Grouping grouping{.order = PooledVector<std::uint32_t>(rows, allocator)};
-  for (const std::uint32_t number : numbers) {
-    if (ends_[number]++ == 0) grouping.groups.push_back({number});
+  Grouping grouping;
+  bool is_grouped = true;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::uint32_t number = numbers[row];
+    if (ends_[number]++ == 0) {
+      grouping.groups.push_back({number});
+    } else {
+      is_grouped &= number == numbers[row - 1];
+    }
   }
   std::uint32_t start = 0;
   for (Group& group : grouping.groups) {
@@ -32,7 +38,10 @@ Partitioner::Grouping Partitioner::group(std::span<const Array> columns, std::si
     group.count = std::exchange(ends_[group.partition], start);
     start += group.count;
   }
-  for (std::uint32_t row = 0; row < rows; ++row) grouping.order[ends_[numbers[row]]++] = row;
+  if (!is_grouped) {
+    grouping.order = PooledVector<std::uint32_t>(rows, allocator);
+    for (std::uint32_t row = 0; row < rows; ++row) grouping.order[ends_[numbers[row]]++] = row;
+  }
   for (const Group& group : grouping.groups) ends_[group.partition] = 0;
   return grouping;
 }

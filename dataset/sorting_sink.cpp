@@ -37,8 +37,8 @@ class SortingSink final : public Sink {
         allocator_(options.allocator) {
     const bool keeps_entries = keeps_unused_entries(*output_format(destination, options), options);
     spilled_.emplace(spill_folder_for(destination, options), keeps_entries, encryption_of(options), allocator_);
-    const auto spill = [this](const RecordBatch& rows) -> std::function<RecordBatch()> {
-      return [this, range = spilled_->append(rows)] { return spilled_->read(range); };
+    const auto spill = [this](std::span<const RecordBatch> blocks) -> compute::SpilledRows {
+      return [this, range = spilled_->append(blocks)] { return spilled_->read(range); };
     };
     sorter_.emplace(schema, options.sort_by,
                     compute::RowSorter::Options{sorting_budget(allocator_), spill, threads_, allocator_});

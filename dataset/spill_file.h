@@ -23,9 +23,10 @@ class SpillFile {
         allocator_(std::move(allocator)),
         encryption_(source::encrypt_scratch_files(output)) {}
 
-  ByteRange append(const RecordBatch& rows);
-  /// The rows that `append` has stored there.
-  RecordBatch read(ByteRange range) const;
+  /// Stores batches of one schema, at least one, in one write.
+  ByteRange append(std::span<const RecordBatch> batches);
+  /// The batches that `append` has stored there, loaded one at a time. The stream must not outlive this object.
+  BatchStream read(ByteRange range) const;
 
  private:
   const std::string folder_;

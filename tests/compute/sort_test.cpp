@@ -125,9 +125,10 @@ TEST_CASE("a sort gives the same rows within any budget, also when it must merge
   std::mt19937 random(GENERATE(range(0, rounds(12))));
   const RandomRows rows = random_rows(random, 2500);
   std::atomic<std::size_t> spilled_rows = 0;
-  const auto spill = [&](const RecordBatch& block) -> std::function<RecordBatch()> {
-    spilled_rows += block.num_rows();
-    return [block] { return block; };
+  const auto spill = [&](std::span<const RecordBatch> blocks) -> compute::SpilledRows {
+    const Table table(blocks[0].schema(), {blocks.begin(), blocks.end()});
+    spilled_rows += table.num_rows();
+    return [table] { return table.stream(); };
   };
   const std::size_t budget = random() % 2 == 0 ? 6'000 : 100'000;
   compute::RowSorter sorter(rows.table.schema(), rows.keys, {.memory_budget = budget, .spill = spill});
