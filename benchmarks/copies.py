@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import inlay
 import polars as pl
 import pyarrow.parquet as pq
 
+import inlay
 import product
 import tables
 from contenders import DUCK, files_in

@@ -106,7 +106,8 @@ Array take(const Array& array, std::span<const std::uint32_t> rows, const Alloca
   check_rows(rows, array.length());
   const DataType& type = array.type();
   ArrayParts out{.type = type, .length = rows.size(), .buffers = array.parts().buffers};
-  if (array.validity().data != nullptr && array.null_count() != 0) out.validity = take_bits(array.validity(), rows, allocator);
+  if (array.validity().data != nullptr && array.null_count() != 0)
+    out.validity = take_bits(array.validity(), rows, allocator);
   if (has_offsets(type.layout())) {
     visit_offset(type, [&]<class Offset>(Offset) {
       out.buffers[0] = take_offsets(array.unchecked_offsets<Offset>(), rows, allocator);

@@ -82,7 +82,8 @@ void ValueNumbering::number_rows(const Array& values, std::span<std::uint32_t> n
 std::vector<std::uint32_t> ValueNumbering::number(const Array& values, std::span<std::uint32_t> numbers) {
   const auto number_words = [&]<class Word>(Word) {
     const std::uint8_t* data = value_bytes(values).data();
-    number_rows(values, numbers, [&](std::size_t row) { return number_of({load<Word>(data + row * sizeof(Word))}, row); });
+    number_rows(values, numbers,
+                [&](std::size_t row) { return number_of({load<Word>(data + row * sizeof(Word))}, row); });
   };
   const auto number_strings = [&](std::span<const std::int32_t> offsets, std::string_view all) {
     number_rows(values, numbers, [&](std::size_t row) {

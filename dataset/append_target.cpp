@@ -91,11 +91,11 @@ void refuse_text_for_variant(const Field& own, const Field& given, const std::st
               {.file = destination, .column = own.name});
 }
 
-class ConformingSink final : public Sink {
+class ConformingSink final : public ForwardingSink {
  public:
   ConformingSink(std::unique_ptr<Sink> sink, Schema schema, std::map<std::string, Field> renamed, bool checks_enums,
                  AllocatorPtr allocator)
-      : sink_(std::move(sink)),
+      : ForwardingSink(std::move(sink)),
         schema_(std::move(schema)),
         renamed_(std::move(renamed)),
         checks_enums_(checks_enums),
@@ -114,13 +114,8 @@ class ConformingSink final : public Sink {
     if (!std::ranges::all_of(batch.schema().fields(), is_known)) {
       fail(ErrorKind::invalid_input, "a batch has another schema than its writer");
     }
-    sink_->write(RecordBatch(schema_, std::move(columns), batch.num_rows()));
+    next().write(RecordBatch(schema_, std::move(columns), batch.num_rows()));
   }
-
-  void close() override { sink_->close(); }
-  std::uint64_t bytes() const noexcept override { return sink_->bytes(); }
-  std::uint64_t files() const noexcept override { return sink_->files(); }
-  std::vector<std::string> notes() const override { return sink_->notes(); }
 
  private:
   Array column_for(std::size_t position, const RecordBatch& batch) const {
@@ -133,7 +128,6 @@ class ConformingSink final : public Sink {
     return compute::cast(batch.column(*index), given[*index], field, allocator_);
   }
 
-  std::unique_ptr<Sink> sink_;
   Schema schema_;
   std::map<std::string, Field> renamed_;
   bool checks_enums_;

@@ -5,6 +5,7 @@
 #include "formats/text/file_format.h"
 #include "parquet/file_format.h"
 #include "parquet/format/arrow_schema.h"
+#include "parquet/format/constants.h"
 #include "source/connector_formats.h"
 
 namespace inlay::dataset {
@@ -43,6 +44,12 @@ void set_recorded_order(DatasetWriteOptions& options, std::vector<SortKey> keys)
 
 void take_settings_of(const FileInfo& model, const Schema& schema, DatasetWriteOptions& options) {
   parquet::take_settings_of(model, schema, options);
+}
+
+bool has_footer(const RandomAccessFile& file) {
+  if (file.size() <= 2 * parquet::magic.size()) return false;
+  const Buffer end = file.read({file.size() - parquet::magic.size(), parquet::magic.size()});
+  return end.text() == parquet::magic || end.text() == parquet::encrypted_magic;
 }
 
 void check_stays_encrypted(const FileInfo& file, const DatasetWriteOptions& options) {

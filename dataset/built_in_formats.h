@@ -28,6 +28,8 @@ inline const Encryption& encryption_of(const DatasetWriteOptions& options) noexc
 void set_recorded_order(DatasetWriteOptions& options, std::vector<SortKey> keys);
 /// Has files of the default format written as `model` is, as far as `options` leave that open.
 void take_settings_of(const FileInfo& model, const Schema& schema, DatasetWriteOptions& options);
+/// Whether a file of the default format ends as a finished one does.
+bool has_footer(const RandomAccessFile& file);
 /// Refuses options that would, unasked, leave in the clear a column that a file of the default format encrypts.
 void check_stays_encrypted(const FileInfo& file, const DatasetWriteOptions& options);
 

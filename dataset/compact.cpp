@@ -107,7 +107,9 @@ void check_is_one_table(std::span<const PlannedFragment> files) {
 /// One attempt at a compaction.
 class Compaction {
  public:
-  Compaction(const std::string& folder, const DatasetWriteOptions& options) : folder_(folder), options_(options) {}
+  /// With `seeks_unfinished_files`, it reads the end of each file first, and leaves out those that have no footer yet.
+  Compaction(const std::string& folder, const DatasetWriteOptions& options, bool seeks_unfinished_files)
+      : folder_(folder), options_(options), seeks_unfinished_files_(seeks_unfinished_files) {}
 
   CompactSummary run() && {
     const FolderListing listing = list_snapshot(*options_.file_system, folder_, is_visible_folder);
@@ -142,7 +144,7 @@ class Compaction {
     std::map<std::string, Files> small_files;
     std::size_t untouched = 0;
     for (const auto& [path, file] : settled_files(listing)) {
-      if (file.size == 0 || formats.of_path(path) != default_format()) continue;
+      if (file.size == 0 || formats.of_path(path) != default_format() || is_unfinished(file)) continue;
       last_file_ = file;
       ++untouched;
       if (file.size < *options_.max_file_bytes / 2) small_files[std::string(parent_path(path))].push_back(file);
@@ -155,6 +157,15 @@ class Compaction {
     notes_.add(
         fmt::format("{} {} not rewritten, and so neither encrypted nor decrypted; converting the folder does that",
                     untouched, untouched == 1 ? "file is" : "files are"));
+  }
+
+  /// Most other programs write a file under its own name. inlay never does, nor can any in an object store.
+  bool is_unfinished(const FileInfo& file) {
+    FileSystem& file_system = *options_.file_system;
+    if (!seeks_unfinished_files_ || !file_system.can_rename() || stamp_of_part(file.path)) return false;
+    if (has_footer(*file_system.open_listed(file))) return false;
+    notes_.add(fmt::format("left {} alone: it has no footer, as when a program is still writing it", quote(file.path)));
+    return true;
   }
 
   std::uint64_t largest_partition_bytes() const {
@@ -290,6 +301,7 @@ class Compaction {
 
   const std::string& folder_;
   const DatasetWriteOptions& options_;
+  const bool seeks_unfinished_files_;
   std::vector<Files> partitions_;
   FileInfo last_file_;
   std::optional<FolderCommit> commit_;
@@ -324,14 +336,16 @@ inlay::CompactSummary inlay::compact(const std::string& folder, const DatasetWri
   if (folder.empty()) fail(ErrorKind::invalid_input, "the path is empty");
   const std::string path = folder_path(folder);
   const DatasetWriteOptions options = dataset::compaction_options(path, given);
-  for (int attempt = 1;; ++attempt) {
+  bool has_met_damage = false;
+  for (int attempt = 1;;) {
     try {
-      return dataset::Compaction(path, options).run();
+      return dataset::Compaction(path, options, has_met_damage).run();
     } catch (const Error& error) {
+      if (error.kind() == ErrorKind::corrupt && !std::exchange(has_met_damage, true)) continue;
       // Another write has changed or removed a file. The next attempt goes by what is there now.
       const bool is_outdated = error.cause() == std::errc::resource_unavailable_try_again ||
                                error.cause() == std::errc::no_such_file_or_directory;
-      if (!is_outdated || attempt == max_attempts) throw;
+      if (!is_outdated || attempt++ == max_attempts) throw;
     }
   }
 }

@@ -115,6 +115,13 @@ std::shared_ptr<const Fragment> inspect_files(std::span<const DataFile> files, c
                           .threads = context.threads});
 }
 
+std::shared_ptr<const Fragment> reopen(const PlannedFragment& planned, const OpenContext& context) try {
+  return open_fragment(planned.files, context);
+} catch (const Error& error) {
+  if (!planned.pin || error.cause() != std::errc::no_such_file_or_directory) throw;
+  return open_fragment(planned.files, context, planned.pin);
+}
+
 }  // namespace
 
 Pipe::Pipe(std::unique_ptr<InputStream> stream, std::string path, FileSystemPtr file_system)
@@ -192,8 +199,7 @@ std::shared_ptr<const Fragment> open_fragment(std::span<const DataFile> files, c
 }
 
 std::shared_ptr<const Fragment> fragment_of(const PlannedFragment& planned, const OpenContext& context) {
-  std::shared_ptr<const Fragment> fragment =
-      planned.fragment ? planned.fragment : open_fragment(planned.files, context);
+  std::shared_ptr<const Fragment> fragment = planned.fragment ? planned.fragment : reopen(planned, context);
   return context.field_names ? with_field_names(std::move(fragment), *context.field_names) : fragment;
 }
 

@@ -77,6 +77,7 @@ struct PlannedFragment {
   /// Known only if the scan picks rows by their position, and the fragment can select them. It is then given `rows`.
   std::optional<std::uint64_t> row_count{};
   std::optional<std::vector<RowRange>> rows{};
+  std::shared_ptr<RandomAccessFile> pin{};  ///< May stand in for a file that is not kept open, once its name is gone.
 
   const DataFile& first() const noexcept { return files.front(); }
   std::uint64_t stored_bytes() const noexcept;
@@ -122,7 +123,7 @@ inline constexpr std::uint64_t small_file_bytes = std::uint64_t{64} << 10;
 /// Has the files' format inspect them. `opened` is the first one's content, if the caller has it already.
 std::shared_ptr<const Fragment> open_fragment(std::span<const DataFile> files, const OpenContext& context,
                                               std::shared_ptr<RandomAccessFile> opened = {});
-/// The fragment that the plan has kept open, or else a new one.
+/// The fragment that the plan has kept open, or else a new one, of the pin if the file has been removed.
 std::shared_ptr<const Fragment> fragment_of(const PlannedFragment& planned, const OpenContext& context);
 
 }  // namespace inlay::dataset

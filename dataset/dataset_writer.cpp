@@ -4,7 +4,9 @@
 #include "compute/row_order.h"
 #include "dataset/folder_sink.h"
 #include "dataset/memory_limit.h"
+#include "dataset/period_check.h"
 #include "dataset/sorting_sink.h"
+#include "io/paths.h"
 #include "metadata/schema_metadata.h"
 
 namespace inlay {
@@ -46,6 +48,9 @@ struct DatasetWriter::State {
     replaced_file = file->replaced();
     const bool takes_any_layout = dataset::output_format(destination, options)->traits().takes_any_layout;
     sink = dataset::sorting(std::move(file), takes_any_layout, schema, destination, options);
+    if (dataset::is_staged(destination, options)) {
+      sink = dataset::checking_periods(std::move(sink), schema, std::string(parent_path(destination)), options);
+    }
     if (!target) return;
     sink = target->conforming(std::move(sink), reordered, options.allocator);
     notes = target->notes_for(reordered);

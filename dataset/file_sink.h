@@ -24,6 +24,23 @@ class Sink {
   virtual std::vector<std::string> notes() const { return {}; }
 };
 
+/// Does something to the rows on their way to another sink.
+class ForwardingSink : public Sink {
+ public:
+  explicit ForwardingSink(std::unique_ptr<Sink> next) noexcept : next_(std::move(next)) {}
+
+  void close() override { next_->close(); }
+  std::uint64_t bytes() const noexcept final { return next_->bytes(); }
+  std::uint64_t files() const noexcept final { return next_->files(); }
+  std::vector<std::string> notes() const final { return next_->notes(); }
+
+ protected:
+  Sink& next() noexcept { return *next_; }
+
+ private:
+  std::unique_ptr<Sink> next_;
+};
+
 /// Whether the new rows take the destination's format, columns and partition keys.
 constexpr bool joins_existing_data(IfExists if_exists) noexcept {
   return if_exists == IfExists::append || if_exists == IfExists::replace_partitions;

@@ -13,6 +13,7 @@
 #include "dataset/folder_layout.h"
 #include "dataset/memory_limit.h"
 #include "dataset/partition_sorter.h"
+#include "dataset/period_check.h"
 #include "dataset/sorting_sink.h"
 #include "dataset/spill_file.h"
 #include "io/locations.h"
@@ -182,8 +183,8 @@ class FolderSink final : public Sink {
     const bool has_latency = options_.file_system->has_latency();
     // A lane holds its partition's rows twice at most, and a writer's buffers.
     const std::size_t affordable = options_.memory_budget / 4 / (2 * largest + (std::size_t{1} << 20));
-    const std::size_t lanes = std::min(has_latency ? 2 * usual_lanes : std::max(affordable, usual_lanes),
-                                       options_.max_open_files);
+    const std::size_t lanes =
+        std::min(has_latency ? 2 * usual_lanes : std::max(affordable, usual_lanes), options_.max_open_files);
     parallel_for(indices.size(), has_latency ? waiting_threads(options_.threads) : options_.threads, lanes,
                  [&](std::size_t i) { work(indices[i]); });
   }
@@ -294,6 +295,7 @@ class FolderSink final : public Sink {
 
 std::unique_ptr<Sink> create_staging_sink(FolderWrite& write, const Schema& schema) {
   auto sink = sorting(std::make_unique<FolderSink>(write), true, write.schema(), write.folder(), write.options());
+  sink = checking_periods(std::move(sink), write.schema(), write.folder(), write.options());
   if (!write.append_target()) return sink;
   return write.append_target()->conforming(std::move(sink), schema, write.options().allocator);
 }

@@ -26,11 +26,11 @@ std::size_t sorting_budget(const AllocatorPtr& allocator) {
   return limit < usable_memory() ? limit / 2 : limit / 4;
 }
 
-class SortingSink final : public Sink {
+class SortingSink final : public ForwardingSink {
  public:
   SortingSink(std::unique_ptr<Sink> sink, bool takes_any_layout, const Schema& schema, const std::string& destination,
               const DatasetWriteOptions& options)
-      : sink_(std::move(sink)),
+      : ForwardingSink(std::move(sink)),
         takes_any_layout_(takes_any_layout),
         schema_(schema),
         threads_(options.threads),
@@ -51,19 +51,14 @@ class SortingSink final : public Sink {
 
   void close() override {
     while (const std::optional<RecordBatch> rows = sorter_->next()) {
-      sink_->write(takes_any_layout_ ? *rows : compute::with_layouts_of(schema_, *rows, allocator_));
+      next().write(takes_any_layout_ ? *rows : compute::with_layouts_of(schema_, *rows, allocator_));
     }
     sorter_.reset();
     spilled_.reset();  // Or syncing its file system would write it out.
-    sink_->close();
+    next().close();
   }
 
-  std::uint64_t bytes() const noexcept override { return sink_->bytes(); }
-  std::uint64_t files() const noexcept override { return sink_->files(); }
-  std::vector<std::string> notes() const override { return sink_->notes(); }
-
  private:
-  std::unique_ptr<Sink> sink_;
   bool takes_any_layout_;
   Schema schema_;
   int threads_;

@@ -141,6 +141,54 @@ def test_appends_and_copies_keep_partitions_by_time(format_):
         inlay.write(pa.table({"t": [date(2031, 1, 1)]}), "h", partition_by="hour(t)")
 
 
+@pytest.mark.parametrize("format_", ["parquet", "csv"])
+@pytest.mark.parametrize("place", ["f/t_month=2031-01/k=a/", "f/t_month=2031-01/k=new/", "f/t_month=2031-01/k=a/one"])
+def test_a_partition_by_time_takes_only_rows_of_its_period(format_, place):
+    def rows(*times):
+        return pa.table({"t": pa.array(times, pa.timestamp("us")), "v": [1] * len(times)})
+
+    first, last = datetime(2031, 1, 1), datetime(2031, 1, 31, 23, 59)
+    product.write(rows(first).append_column("k", [["a"]]), "f", partition_by=["month(t)", "k"], format=format_)
+    place += f".{format_}" if place.endswith("one") else ""
+    for stranger, partition in [(datetime(2031, 2, 1), "2031-02"), (None, "__HIVE_DEFAULT_PARTITION__")]:
+        with pytest.raises(inlay.Error, match=f"belongs in the partition .t_month={partition}"):
+            inlay.write(rows(last, stranger), place, if_exists="append")
+    with pytest.raises(inlay.Error, match="t_month=2031-01"):
+        inlay.write(rows(last), "f/t_month=2030-12/k=a/", if_exists="append")
+    inlay.write(rows(last), place, if_exists="append")
+    assert sorted(product.read("f")["t"].to_pylist()) == [first, last]
+
+
+def test_another_writers_partition_by_time_takes_any_rows():
+    store("f/t_day=2031-01-02/a.parquet", t=[datetime(2031, 1, 1, 23)])
+    inlay.write(pa.table({"t": [datetime(2031, 1, 1, 22)]}), "f/t_day=2031-01-02/", if_exists="append")
+    assert len(product.read("f", filter="t < '2031-01-02'")) == 2
+
+
+def test_compacting_leaves_a_file_that_is_being_written():
+    for number in (1, 2):
+        store(f"f/{number}.parquet", v=[number])
+    with pq.ParquetWriter("f/3.parquet", pa.schema({"v": pa.int64()})) as writer:
+        writer.write(pa.table({"v": [3]}))
+        assert "no footer" in product.cli("compact", "f").stderr
+    assert len(list(Path("f").iterdir())) == 2
+    assert sorted(product.read("f")["v"].to_pylist()) == [1, 2, 3]
+    Path("f/4.parquet").write_bytes(b"PAR1" + bytes(range(100)) + b"PAR1")
+    refuse("4.parquet", "compact", "f")
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_rows_reach_their_partitions_in_order_from_many_chunks(threads):
+    rng = np.random.default_rng(3)
+    names = ["", "a", "a\0", *("x" * size + end for size in (6, 7, 13, 14, 15, 40) for end in "ab"), None]
+    keys = [names[i] for i in [*rng.integers(0, len(names), 30_000), *np.arange(30_000) // 2000]]
+    table = pa.table({"n": np.arange(len(keys)), "k": keys})
+    product.write(table, "f", partition_by=["k"], threads=threads, memory_budget="1MiB")
+    read = product.read("f")
+    assert len(list(Path("f").iterdir())) == len(names)
+    assert read.sort_by("k").to_pydict() == table.sort_by("k").to_pydict()
+
+
 def test_replacing_partitions_reports_what_it_removes():
     for folder, value in {"f/day=01": 10, "f/day=2": 20}.items():
         Path(folder).mkdir(parents=True)
