@@ -10,7 +10,10 @@
 
 namespace inlay::encoding {
 
-/// The number at `position`, for widths up to 57.
+/// The widest number that one load of 64 bits holds, at whichever bit of a byte it starts.
+constexpr unsigned max_width_in_word = 57;
+
+/// The number at `position`, for widths up to `max_width_in_word`.
 inline std::uint64_t unpack_one(const std::uint8_t* packed, std::size_t position, unsigned width) noexcept {
   const std::size_t bit = position * width;
   return load<std::uint64_t>(packed + bit / 8) >> (bit % 8) & ((std::uint64_t{1} << width) - 1);

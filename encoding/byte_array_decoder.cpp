@@ -69,11 +69,12 @@ class DeltaLengthByteArrayDecoder final : public ByteArrayDecoder {
     sizes_.read(count, sizes.data());
     std::size_t at = position_;
     std::uint32_t longest = 0;
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) {
       scratch[i] = {static_cast<std::uint32_t>(at), sizes[i]};
       at += sizes[i];
+      longest = std::max(longest, sizes[i]);
     }
-    for (std::size_t i = 0; i < count; ++i) longest = std::max(longest, sizes[i]);
     if (at > data_.size()) fail_past_page();
     position_ = at;
     return keep_selected({&data_, {scratch, count}, SlicedBytes::Gap::nothing, longest}, selection, scratch);

@@ -13,26 +13,38 @@ namespace inlay::encoding::HWY_NAMESPACE {
 
 constexpr std::size_t deltas_at_once = 256;
 
+/// Writes the running totals of `min_delta + delta_at(i)`, starting from `sum`. The multiples of `min_delta` are added
+/// up apart, so that each total waits for one addition and not for two.
+template <class T, class DeltaAt>
+HWY_INLINE T add_up(std::size_t count, T min_delta, T sum, T* HWY_RESTRICT out, const DeltaAt& delta_at) {
+  T minimums = 0;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < count; ++i) {
+    sum += static_cast<T>(delta_at(i));
+    minimums += min_delta;
+    out[i] = sum + minimums;
+  }
+  return sum + minimums;
+}
+
 /// Adds up the next `count` deltas of the miniblock, starting from `sum`.
 template <class T>
 HWY_INLINE T sum_deltas(const MiniblockCursor& blocks, std::size_t count, T sum, T* HWY_RESTRICT out) {
   const auto min_delta = static_cast<T>(blocks.min_delta);
   const unsigned width = blocks.width;
+  const std::uint8_t* const packed = blocks.packed;
+  const std::size_t first = blocks.position;
+  if (width == 0) return add_up(count, min_delta, sum, out, [](std::size_t /*i*/) { return 0; });
   if (width <= UnpackPattern::max_width) {
     std::uint32_t deltas[deltas_at_once + 8];
-    unpack_numbers(blocks.packed, blocks.position, count, width, deltas);
-    for (std::size_t i = 0; i < count; ++i) out[i] = min_delta + deltas[i];
-  } else {
-    const std::uint8_t* packed = blocks.packed;
-    const std::uint64_t mask = low_bits(width);
-    for (std::size_t i = 0, bit = blocks.position * width; i < count; ++i, bit += width) {
-      out[i] =
-          min_delta + static_cast<T>(static_cast<std::uint64_t>(load<UInt128>(packed + bit / 8) >> bit % 8) & mask);
-    }
+    unpack_numbers(packed, first, count, width, deltas);
+    return add_up(count, min_delta, sum, out, [&](std::size_t i) { return deltas[i]; });
   }
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < count; ++i) {
-    sum += out[i];
+  if (width <= max_width_in_word) {
+    return add_up(count, min_delta, sum, out, [&](std::size_t i) { return unpack_one(packed, first + i, width); });
+  }
+  for (std::size_t i = 0, bit = first * width; i < count; ++i, bit += width) {
+    sum += min_delta + static_cast<T>(load<UInt128>(packed + bit / 8) >> bit % 8 & low_bits(width));
     out[i] = sum;
   }
   return sum;

@@ -30,6 +30,17 @@ struct SealFormat {
   std::uint64_t offset_at(const std::uint8_t* bytes) const noexcept { return read_number(bytes, offset_size); }
   std::uint64_t word_at(const std::uint8_t* bytes) const noexcept { return read_number(bytes, word_size); }
 
+  /// Stored offsets, read as plain little-endian numbers, keep their order. A search compares those, which is quicker.
+  std::uint64_t search_key_at(const std::uint8_t* entry) const noexcept {
+    return load<std::uint64_t>(entry) & low_bits(8 * offset_size);
+  }
+  std::uint64_t search_key_of(std::uint64_t offset) const noexcept {
+    std::uint64_t key = 0;
+    for (std::size_t i = 0; i < offset_size; ++i)
+      key |= (offset >> bits_per_byte * i & low_bits(bits_per_byte)) << 8 * i;
+    return key;
+  }
+
   void append_number(std::uint64_t number, std::size_t size, ByteVector& out) const {
     for (std::uint8_t& byte : std::span(out.extend(size), size)) {
       byte = static_cast<std::uint8_t>(number & low_bits(bits_per_byte));
@@ -96,8 +107,9 @@ void Seal::check_entry(std::uint64_t offset, Bytes part, std::string_view what) 
   const auto count = static_cast<std::uint32_t>(entries_.size() / format_->entry_size());
   const auto entry_at = [this](std::size_t index) { return entries_.data() + index * format_->entry_size(); };
   const auto entries = std::views::iota(std::uint32_t{0}, count) | std::views::transform(entry_at);
-  const auto found = std::ranges::lower_bound(entries, offset, {},
-                                              [this](const std::uint8_t* entry) { return format_->offset_at(entry); });
+  const auto found =
+      std::ranges::lower_bound(entries, format_->search_key_of(offset), {},
+                               [this](const std::uint8_t* entry) { return format_->search_key_at(entry); });
   if (found == entries.end() || format_->offset_at(*found) != offset ||
       format_->word_at(*found + format_->offset_size) != crc32_of(part)) {
     fail(ErrorKind::corrupt, "checksum mismatch in the {} at byte {}", what, offset);

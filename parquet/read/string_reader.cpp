@@ -26,6 +26,7 @@ bool is_all_text(const SlicedBytes& values) {
   }
   std::size_t first = 0;
   if (gap == SlicedBytes::Gap::nothing) {
+    if (is_ascii(text_between(*buffer, slices.front(), slices.back()))) return true;
     bool is_cut_inside = false;
     for (const ByteSlice value : slices) {
       is_cut_inside |= is_utf8_continuation(buffer->text().data()[value.start]) & (value.size != 0);
