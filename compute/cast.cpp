@@ -144,7 +144,38 @@ class Conversion {
       };
       return assemble({map_valid_rows<BinaryView>(view_at), array_.parts().buffers[1]});
     }
+    if (from.layout() == Layout::views && to_.type.layout() == Layout::offsets && needs_no_check) {
+      return views_as_offsets<std::int32_t>();
+    }
+    if (from.layout() == Layout::views && to_.type.layout() == Layout::large_offsets && needs_no_check) {
+      return views_as_offsets<std::int64_t>();
+    }
     return build_by_row([&](ArrayBuilder& builder, std::size_t row) { builder.append(array_.bytes_at(row)); });
+  }
+
+  template <class Offset>
+  Array views_as_offsets() const {
+    const std::span<const BinaryView> views = array_.unchecked_values<BinaryView>();
+    PooledVector<Offset> offsets(views.size() + 1, allocator_);
+    std::size_t end = offsets[0] = 0;
+    for (std::size_t row = 0; row < views.size(); ++row) {
+      end += array_.is_null(row) ? 0 : views[row].size;
+      offsets[row + 1] = static_cast<Offset>(end);
+    }
+    ByteVector bytes(checked_offset<Offset>(end), allocator_);
+    bytes.reserve(1);
+    const std::span<const Buffer> buffers = std::span(array_.parts().buffers).subspan(1);
+    for_each_valid_row(array_, [&, out = bytes.data(), starts = offsets.data()](std::size_t row) {
+      // What is copied past a short value lands in the next one's place, or in the padding.
+      const BinaryView& view = views[row];
+      if (view.size <= BinaryView::max_inline) {
+        std::memcpy(out + starts[row], reinterpret_cast<const char*>(&view) + sizeof(view.size),
+                    BinaryView::max_inline);
+      } else {
+        std::memcpy(out + starts[row], buffers[view.buffer].data() + view.offset, view.size);
+      }
+    });
+    return assemble({offsets.finish(), bytes.finish()});
   }
 
   Array as_integers() const {
@@ -284,6 +315,10 @@ Array cast(const Array& array, const DataType& type, const AllocatorPtr& allocat
 DataType with_string_layout(const Field& field, StringLayout layout) {
   const DataType& type = field.type;
   if (layout == StringLayout::offsets || variant::is_variant(field)) return type;
+  const bool is_extension = !field.extension_name().empty();
+  // pyarrow cannot give pandas a list of views.
+  const bool is_plain = !is_extension && !type.is_nested() && type.id() != TypeId::dictionary;
+  if (layout == StringLayout::automatic && !is_plain) return type;
   if (type.is_nested()) {
     std::vector<Field> fields(type.fields().begin(), type.fields().end());
     for (Field& child : fields) child.type = with_string_layout(child, layout);
@@ -291,8 +326,8 @@ DataType with_string_layout(const Field& field, StringLayout layout) {
   }
   const DataType& values = type.value_type();
   if (!values.is_bytes() || values.id() == TypeId::fixed_binary) return type;
-  if (layout == StringLayout::view) return values.is_string() ? TypeId::string_view : TypeId::binary_view;
-  if (!field.extension_name().empty()) return type;
+  if (layout != StringLayout::dictionary) return values.is_string() ? TypeId::string_view : TypeId::binary_view;
+  if (is_extension) return type;
   return DataType::dictionary(TypeId::int32, values.is_string() ? TypeId::string : TypeId::binary);
 }
 

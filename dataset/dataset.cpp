@@ -36,6 +36,8 @@ std::shared_ptr<dataset::ScanPlan> dataset::ScanPlan::replanned_after(const Erro
 
 const Schema& Scanner::schema() const& noexcept { return plan_->schema(); }
 
+Schema Scanner::stored_schema() const { return plan_->stored_schema(); }
+
 std::vector<std::string> Scanner::notes() const {
   return dataset::with_text_notes(plan_->notes(), plan_->text_summary());
 }

@@ -36,9 +36,8 @@ bool dataset::ScanPlan::narrow(const ScanOptions& options) {
     const std::optional<std::size_t> index = schemas_.merged.find(field.name);
     return index && schemas_.merged[*index].type == field.type;
   };
-  if (picks_by_position() || !options_.rename.empty() || !std::ranges::all_of(schema().fields(), is_whole)) {
-    return false;
-  }
+  if (picks_by_position() || !options_.rename.empty()) return false;
+  if (const Schema stored = stored_schema(); !std::ranges::all_of(stored.fields(), is_whole)) return false;
   if (!options.columns.empty()) options_.columns = options.columns;
   if (!options.filter.empty()) {
     options_.filter = options_.filter.empty() ? options.filter : options_.filter && options.filter;

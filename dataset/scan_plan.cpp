@@ -9,6 +9,7 @@
 #include "base/tasks.h"
 #include "base/uri.h"
 #include "compute/cast.h"
+#include "dataset/built_in_formats.h"
 #include "dataset/column_choice.h"
 #include "dataset/empty_columns.h"
 #include "dataset/memory_limit.h"
@@ -67,6 +68,12 @@ void settle_formats(std::span<DataFile> files, int threads) {
 
 bool shares_schema(const PlannedFragment& a, const PlannedFragment& b) noexcept {
   return a.schema.fields().data() == b.schema.fields().data();
+}
+
+/// Whether views cost no copy. A given schema keeps its own types.
+bool decodes_to_views(const PlannedFragment& planned) {
+  const DataFile& file = planned.first();
+  return file.has_format() && file.format() == default_format() && !file.options->schema;
 }
 
 /// Partition keys have no ids.
@@ -139,7 +146,7 @@ ScanPlan::ScanPlan(std::vector<PlannedFragment> fragments, Schemas schemas, Scan
   fragments_ = std::move(fragments);
   schemas_ = std::move(schemas);
   reducer_.emplace(options_.filter, schemas_.merged);
-  named_output_ = options_.rename.empty() ? schemas_.output : with_renamed_columns(schemas_.output, options_.rename);
+  named_output_ = with_new_names(schemas_.output);
   open_fragments(options_.columns.empty() || schemas_.matches_field_ids);
   if (!schemas_.matches_field_ids) return;
   const auto names = std::make_shared<FieldNames>();
@@ -239,6 +246,25 @@ bool ScanPlan::has_all_columns() const {
   return std::ranges::all_of(options_.columns, is_column) && std::ranges::all_of(options_.filter.columns(), is_tested);
 }
 
+Schema ScanPlan::with_new_names(const Schema& schema) const {
+  return options_.rename.empty() ? schema : with_renamed_columns(schema, options_.rename);
+}
+
+/// The chosen columns, before any renaming.
+Schema ScanPlan::output_with(StringLayout strings) const {
+  const Schema& merged = schemas_.merged;
+  const auto has_other_layout = [&](const Field& field) {
+    return compute::with_string_layout(field, strings) != field.type;
+  };
+  if (options_.columns.empty() && std::ranges::none_of(merged.fields(), has_other_layout))
+    return with_true_rows(merged);
+  std::vector<Field> fields = options_.columns.empty() ? std::vector(merged.fields().begin(), merged.fields().end())
+                                                       : compute::project(merged, options_.columns);
+  for (Field& field : fields) field.type = compute::with_string_layout(field, strings);
+  return with_true_rows(options_.columns.empty() ? metadata::fitted(Schema(std::move(fields), merged.metadata()))
+                                                 : metadata::for_other_columns(std::move(fields), merged.metadata()));
+}
+
 /// Throws ErrorKind::invalid_input if the columns or the filter do not fit the merged schema.
 void ScanPlan::settle_output() {
   const Schema& merged = schemas_.merged;
@@ -246,16 +272,11 @@ void ScanPlan::settle_output() {
     const Schema chosen = options_.columns.empty() ? merged : Schema(compute::project(merged, options_.columns));
     options_.columns = columns_without(chosen, std::exchange(options_.drop, {}));
   }
-  Schema output = merged;
-  if (!options_.columns.empty() || options_.strings != StringLayout::offsets) {
-    std::vector<Field> fields = options_.columns.empty() ? std::vector(merged.fields().begin(), merged.fields().end())
-                                                         : compute::project(merged, options_.columns);
-    for (Field& field : fields) field.type = compute::with_string_layout(field, options_.strings);
-    output = options_.columns.empty() ? metadata::fitted(Schema(std::move(fields), merged.metadata()))
-                                      : metadata::for_other_columns(std::move(fields), merged.metadata());
+  if (options_.strings == StringLayout::automatic && !std::ranges::all_of(fragments_, decodes_to_views)) {
+    options_.strings = StringLayout::offsets;
   }
-  schemas_.output = with_true_rows(output);
-  named_output_ = options_.rename.empty() ? schemas_.output : with_renamed_columns(schemas_.output, options_.rename);
+  schemas_.output = output_with(options_.strings);
+  named_output_ = with_new_names(schemas_.output);
   const compute::BoundFilter checked(options_.filter, merged);
   reducer_.emplace(options_.filter, merged);
 }

@@ -32,6 +32,7 @@ class ScanPlan : public std::enable_shared_from_this<ScanPlan> {
            const DatasetOptions& settings);
 
   const Schema& schema() const noexcept { return named_output_; }
+  Schema stored_schema() const { return with_new_names(output_with(StringLayout::offsets)); }
   const Schemas& schemas() const noexcept { return schemas_; }
   const ScanOptions& options() const noexcept { return options_; }
   const AllocatorPtr& allocator() const noexcept { return allocator_; }
@@ -79,6 +80,8 @@ class ScanPlan : public std::enable_shared_from_this<ScanPlan> {
   void compare_keys_as_numbers(std::span<const Selection> selections);
   bool has_all_columns() const;
   Schema with_true_rows(const Schema& schema) const;
+  Schema with_new_names(const Schema& schema) const;
+  Schema output_with(StringLayout strings) const;
   void settle_output();
 
   std::vector<std::shared_ptr<const Source>> sources_;  // None for a split.

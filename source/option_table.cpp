@@ -61,7 +61,7 @@ void add_selection(TableBuilder& table, ScanOptions& scan) {
   add_take(table, scan);
   table.add({.name = "limit", .type = integer, .help = "Only the first rows that pass", .letter = 'n'}, scan.limit);
   table.add({"prune", flag, "Skip what statistics and indexes rule out; the rows are the same"}, scan.prune);
-  table.add({"strings", text, "The layout of text in batches; view is the fastest", {"offsets", "view", "dictionary"}},
+  table.add({"strings", text, "The layout of text in batches", {"offsets", "view", "dictionary", "auto"}},
             scan.strings);
   table.add({"int96_unit",
              text,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <inlay/arrow_c.h>
+#include <inlay/dataset.h>
 #include <pybind11/pybind11.h>
 
 #include "calls.h"
@@ -26,10 +27,12 @@ py::capsule arrow_capsule(const char* name, Export&& fill) {
   return capsule;
 }
 
+/// The stream that `open` returns, cast to the `requested` schema if there is one.
 template <class Open>
-py::capsule stream_capsule(Open&& open) {
-  return arrow_capsule<ArrowArrayStream>("arrow_array_stream",
-                                         [&](auto* out) { export_stream(interruptible(open()), out); });
+py::capsule stream_capsule(Open&& open, const std::optional<Schema>& requested) {
+  return arrow_capsule<ArrowArrayStream>("arrow_array_stream", [&](auto* out) {
+    export_stream(interruptible(requested ? cast_batches(open(), *requested) : open()), out);
+  });
 }
 
 inline py::capsule schema_capsule(const Schema& schema) {
@@ -41,6 +44,14 @@ Struct* struct_in(const py::capsule& capsule, const char* name) {
   auto* const held = static_cast<Struct*>(PyCapsule_GetPointer(capsule.ptr(), name));
   if (held == nullptr) throw py::error_already_set();
   return held;
+}
+
+/// Reads the argument of `__arrow_c_stream__`. The capsule stays its consumer's, so it is not released.
+inline std::optional<Schema> requested_in(const std::optional<py::capsule>& capsule) {
+  if (!capsule) return std::nullopt;
+  ArrowSchema borrowed = *struct_in<ArrowSchema>(*capsule, "arrow_schema");
+  if (borrowed.release != nullptr) borrowed.release = [](ArrowSchema* schema) { schema->release = nullptr; };
+  return import_schema(&borrowed);
 }
 
 inline Schema schema_in(const py::handle& schema) {

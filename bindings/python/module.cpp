@@ -47,6 +47,8 @@ void set_keys(const py::dict& options, Settings& settings) {
 
 Settings settings_from(Call call, const py::dict& options) {
   Settings settings{.call = call, .write = {.if_exists = IfExists::replace_file}};
+  // Polars and DuckDB keep text as views, and would have to convert any other layout.
+  if (call == Call::read) settings.scan.strings = StringLayout::automatic;
   for (const auto& [key, value] : options) {
     const auto name = key.cast<std::string>();
     if (is_source_of_keys(name)) continue;
@@ -155,6 +157,12 @@ std::string describe(std::string heading, const Schema& schema) {
   return heading;
 }
 
+/// Most of pyarrow's functions refuse views, so its table gets the stored layout.
+py::object to_arrow(const py::object& rows) {
+  const py::object reader = py::module_::import("pyarrow").attr("RecordBatchReader");
+  return reader.attr("from_stream")(rows, rows.attr("_stored_schema")).attr("read_all")();
+}
+
 /// Binds what every source of rows has.
 template <class Rows>
 py::class_<Rows> bind_rows(py::module_& module, const char* name, const char* doc) {
@@ -162,13 +170,15 @@ py::class_<Rows> bind_rows(py::module_& module, const char* name, const char* do
       .def("__arrow_c_schema__", [](const Rows& rows) { return schema_capsule(rows.schema()); })
       .def(
           "__arrow_c_stream__",
-          [](const Rows& rows, const py::object&) { return stream_capsule([&] { return rows.stream(); }); },
+          [](const Rows& rows, const std::optional<py::capsule>& requested) {
+            return stream_capsule([&] { return rows.stream(); }, requested_in(requested));
+          },
           py::arg("requested_schema") = py::none())
+      .def_property_readonly("_stored_schema", &Rows::stored_schema)
       .def_property_readonly("schema", [](const Rows& rows) { return Schema(rows.schema()); })
       .def_property_readonly("column_names", [](const Rows& rows) { return names_in(rows.schema()); })
-      .def("to_pandas", [](const py::object& rows) {
-        return py::module_::import("pyarrow").attr("table")(rows).attr("to_pandas")();
-      });
+      .def("to_arrow", &to_arrow)
+      .def("to_pandas", [](const py::object& rows) { return to_arrow(rows).attr("to_pandas")(); });
 }
 
 void bind_results(py::module_& module) {
@@ -177,14 +187,15 @@ void bind_results(py::module_& module) {
       .def("__eq__", &Schema::operator==, py::is_operator())
       .def("__repr__", [](const Schema& schema) { return describe("inlay.Schema", schema); })
       .def_property_readonly("names", &names_in);
-  bind_rows<Table>(module, "Table", "Rows in memory, which any Arrow library can take without a copy.")
-      .def("__len__", &Table::num_rows)
+  bind_rows<LoadedRows>(module, "Table", "Rows in memory, which any Arrow library can take without a copy.")
+      .def("__len__", [](const LoadedRows& rows) { return rows.table.num_rows(); })
       .def("__repr__",
-           [](const Table& table) {
-             const std::string rows = std::to_string(table.num_rows()) + (table.num_rows() == 1 ? " row" : " rows");
-             return describe("inlay.Table of " + rows, table.schema());
+           [](const LoadedRows& rows) {
+             const std::size_t count = rows.table.num_rows();
+             return describe("inlay.Table of " + std::to_string(count) + (count == 1 ? " row" : " rows"),
+                             rows.schema());
            })
-      .def("to_tsv", &Table::to_tsv, WithoutGil());
+      .def("to_tsv", [](const LoadedRows& rows) { return rows.table.to_tsv(); }, WithoutGil());
   bind_rows<PlannedScan>(module, "Scan", "Rows that are read anew, batch by batch, for each consumer.")
       .def("__repr__", [](const PlannedScan& scan) { return describe("inlay.Scan", scan.schema()); })
       .def("to_table", [](const PlannedScan& scan) { return scan.to_table(1); })
@@ -241,10 +252,11 @@ void bind_calls(py::module_& module) {
   module.def("read", [](Sources sources, const py::dict& options) {
     return PlannedScan(open_job(Call::read, sources, options)).to_table(2);
   });
-  module.def("read_split", [](const std::string& split, const py::dict& options) {
-    const Settings settings = settings_from(Call::split, options);
-    return stream_capsule([&] { return read_split(split, settings.open); });
-  });
+  module.def("read_split",
+             [](const std::string& split, const py::dict& options, const std::optional<py::capsule>& requested) {
+               const Settings settings = settings_from(Call::split, options);
+               return stream_capsule([&] { return read_split(split, settings.open); }, requested_in(requested));
+             });
 }
 
 void bind_distributed_write(py::module_& module) {

@@ -45,6 +45,12 @@ PlannedScan::PlannedScan(Job job) : job_(std::move(job)), scanner_(without_gil([
   warn(given_->fresh(job_.notes(scanner_)), 2);
 }
 
+std::optional<Schema> PlannedScan::stored_schema() const {
+  if (job_.settings().scan.strings != StringLayout::automatic) return std::nullopt;
+  Schema stored = scanner_.stored_schema();
+  return stored == schema() ? std::nullopt : std::optional(std::move(stored));
+}
+
 BatchStream PlannedScan::stream() const {
   return job_.stream(scanner_, [given = given_](Job::Notes notes) { warn_soon(given->fresh(std::move(notes))); });
 }
@@ -54,13 +60,14 @@ Scanner PlannedScan::as_source() const {
   return job_.settings().bad_rows.empty() ? scanner_ : Dataset(stream()).scan();
 }
 
-Table PlannedScan::to_table(int level) const {
+LoadedRows PlannedScan::to_table(int level) const {
   const auto [table, notes] = without_gil([&] {
     Table rows = job_.to_table(scanner_);
     return std::pair(std::move(rows), job_.finish(scanner_));
   });
   warn(given_->fresh(notes), level);
-  return table;
+  // The files, and so the columns, may have changed since the scan was planned.
+  return {table, table.schema() == schema() ? stored_schema() : std::nullopt};
 }
 
 std::uint64_t PlannedScan::count() const {

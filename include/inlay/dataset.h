@@ -90,6 +90,8 @@ class INLAY_API Scanner {
   /// The columns asked for, or else the files' columns and then the partition keys.
   const Schema& schema() const& noexcept;
   Schema schema() const&& { return schema(); }
+  /// The same columns with their text in the sources' own layout, whatever `strings` asks for.
+  Schema stored_schema() const;
   /// Sentences for the user about the input so far, such as that an empty file was skipped.
   std::vector<std::string> notes() const;
   /// What the readers of CSV and JSON have done, summed over the files that this scanner's runs have finished.
@@ -124,6 +126,10 @@ class INLAY_API Scanner {
 /// `options` gives the file system, the formats, `on_bad_row` and the threads. A file whose size has changed is an
 /// error.
 INLAY_API std::unique_ptr<Scan> read_split(std::string_view split, const DatasetOptions& options = {});
+
+/// The same rows with the types of `schema`. Throws ErrorKind::invalid_input unless it has the same column names in the
+/// same order. The stream throws the same at a value that its new type cannot hold exactly.
+INLAY_API BatchStream cast_batches(BatchStream batches, Schema schema);
 
 /// How far `Dataset::copy_to` has come.
 struct CopySummary {

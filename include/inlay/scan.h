@@ -10,8 +10,11 @@ namespace inlay {
 /// How text and binary columns are laid out in the batches that are read.
 enum class StringLayout {
   offsets,     ///< Arrow's `string` and `binary`, unless the file's stored Arrow schema names another layout.
-  view,        ///< Views into the decompressed pages, which is the fastest.
+  view,        ///< Views into the decompressed pages, which saves copying long values.
   dictionary,  ///< Indices into each batch's distinct values.
+  /// Views for the top-level text and binary columns of Parquet files, where they cost no copy. Dictionaries, extension
+  /// types, nested values, other formats and the columns of a given schema are as with `offsets`.
+  automatic,
 };
 
 /// Rows of a file, counted from 0. The part that lies past the file's end is ignored.

@@ -110,7 +110,10 @@ def write(data: ArrowStream, destination: Location, **options: Unpack[WriteOptio
     """Writes a table, a data frame or a stream to a file, which it replaces atomically, or to a partitioned folder."""
     if not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(f"cannot write a {type(data).__name__}: it has no __arrow_c_stream__")
-    return _inlay.write(data.__arrow_c_stream__(), os.fsencode(destination), native_options(options))
+    # Views that inlay has chosen are not to become the type of the copy's columns.
+    stored = data._stored_schema if isinstance(data, Table | Scan) else None
+    stream = data.__arrow_c_stream__(stored.__arrow_c_schema__()) if stored else data.__arrow_c_stream__()
+    return _inlay.write(stream, os.fsencode(destination), native_options(options))
 
 
 def convert(sources: Sources, destination: Location, **options: Unpack[ConvertOptions]) -> WriteSummary:
@@ -131,4 +134,4 @@ class Split:
         self._options = native_options(options)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return _inlay.read_split(self.plan, self._options)
+        return _inlay.read_split(self.plan, self._options, requested_schema)

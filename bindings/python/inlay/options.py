@@ -74,7 +74,7 @@ class ReadOptions(SplitOptions, FormatOptions, total=False):
     take: Iterable[int] | None
     limit: int | None
     prune: bool
-    strings: Literal["offsets", "view", "dictionary"]
+    strings: Literal["offsets", "view", "dictionary", "auto"]
     int96_unit: Literal["s", "ms", "us", "ns"] | None
     batch_rows: int
     read_ahead_bytes: Size

@@ -55,7 +55,7 @@ class Source:
         return [inlay.Split(plan, **shared | {"threads": 1}) for plan in scan.splits(self.split_bytes)]
 
     def _scan(self, columns: StructType, schema: ArrowSchema | None) -> inlay.Scan:
-        chosen = {"columns": columns.fieldNames(), "schema": schema, "schema_file": None}
+        chosen = {"columns": columns.fieldNames(), "schema": schema, "schema_file": None, "strings": "offsets"}
         return inlay.scan(self.paths, **self.keywords | chosen)
 
     def _declared_schema(self) -> inlay.MessageType | None:
