@@ -46,7 +46,7 @@ def in_folder_with_keys(in_empty_folder):
 
 
 def read(path, **options):
-    return pa.table(inlay.read(path, **options))
+    return inlay.read(path, **options).to_arrow()
 
 
 def run(*words):
@@ -165,7 +165,7 @@ def test_the_manuals_example_of_a_callback():
     table, vault = ROWS, KEYS
     inlay.write(table, "users.parquet", key_callback=vault.get, footer_key="footer", column_keys={"ssn": "pii"})
     rows = inlay.read("users.parquet", key_callback=vault.get)
-    assert pa.table(rows) == ROWS
+    assert rows.to_arrow() == ROWS
     assert pl.DataFrame(inlay.scan("users.parquet", key_callback=vault.get, batch_rows=100)).height == 3000
     with pytest.raises(inlay.Error, match="as bytes"):
         inlay.read("users.parquet", key_callback=lambda name: vault[name].hex())

@@ -225,9 +225,9 @@ def read_by_program(options):
 
 READERS = {
     "C": lambda options: product.read("in", **options),
-    "Python": lambda options: pa.table(inlay.read("in", **options)),
+    "Python": lambda options: inlay.read("in", **options).to_arrow(),
     "program": read_by_program,
-    "Spark": lambda options: pa.table(inlay.read("in", **through_spark(Call.read, options))),
+    "Spark": lambda options: inlay.read("in", **through_spark(Call.read, options)).to_arrow(),
 }
 WRITERS = {
     "C": lambda rows, out, options: product.write(rows, out, **options),
@@ -336,7 +336,7 @@ def test_splits_carry_an_option(name):
     def read_by_splits():
         return pa.concat_tables(pa.table(inlay.Split(plan)) for plan in inlay.scan("in", **options).splits())
 
-    assert outcome(read_by_splits) == outcome(lambda: READERS["Python"](options))
+    assert outcome(read_by_splits) == outcome(lambda: pa.table(inlay.scan("in", **options)))
 
 
 def test_a_schema_is_given_once():
@@ -399,7 +399,7 @@ def test_every_option_that_a_message_names_is_in_the_table():
 def test_a_message_spells_an_option_as_its_caller_would():
     Path("in").mkdir()
     Path("in/a.csv").write_text('id,n\n1,2\n3,"4"x\n')
-    readers = READERS | {"stream": lambda options: pa.table(inlay.scan("in", **options))}
+    readers = READERS | {"stream": lambda options: inlay.scan("in", **options).to_arrow()}
     spellings = {"C": '"quotes": false', "Python": "quotes=False", "stream": "quotes=False", "program": "--no-quotes"}
     for interface, spelling in spellings.items():
         with pytest.raises(Exception, match=f"[( ]{spelling} reads"):
