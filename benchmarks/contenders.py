@@ -48,11 +48,11 @@ def writers(table: pa.Table, out: Files, codec: str = "snappy") -> dict[str, Job
     }
 
 
-def readers(files: Files, columns: list[str] | None = None, strings: str = "view") -> dict[str, Job]:
+def readers(files: Files, columns: list[str] | None = None) -> dict[str, Job]:
     selection = ", ".join(columns or ["*"])
     options = {"columns": columns} if columns else {}
     return {
-        "inlay": lambda: product.read(files["inlay"], strings=strings, **options),
+        "inlay": lambda: product.read(files["inlay"], **options),
         "pyarrow": lambda: pq.ParquetFile(files["pyarrow"], memory_map=True).read(columns),
         "polars": lambda: pl.read_parquet(files["polars"], columns=columns),
         "duckdb": lambda: DUCK.sql(f"SELECT {selection} FROM '{files['duckdb']}'").to_arrow_table(),
@@ -61,7 +61,7 @@ def readers(files: Files, columns: list[str] | None = None, strings: str = "view
 
 def filters(path: Path, condition: str) -> dict[str, Job]:
     return {
-        "inlay": lambda: product.read(path, filter=condition, strings="view"),
+        "inlay": lambda: product.read(path, filter=condition),
         "polars": lambda: pl.scan_parquet(path).filter(pl.sql_expr(condition)).collect(),
         "duckdb": lambda: DUCK.sql(f"FROM '{path}' WHERE {condition}").to_arrow_table(),
     }

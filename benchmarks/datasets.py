@@ -95,7 +95,7 @@ def small_files_case(name: str, folder: Path) -> Case:
         path.parent.mkdir(exist_ok=True)
         arrow_write(table.slice(number * 1_000, 1_000), path)
     jobs: dict[str, Job] = {
-        "inlay": lambda: product.read(folder, strings="view"),
+        "inlay": lambda: product.read(folder),
         "pyarrow": lambda: ds.dataset(folder, partitioning="hive").to_table(),
         "polars": lambda: pl.read_parquet(folder),
         "duckdb": lambda: DUCK.sql(f"FROM '{folder}/**/*.parquet'").to_arrow_table(),

@@ -1,4 +1,4 @@
-"""What a Python user gets without choosing: inlay's own calls beside those of Polars, on the flat tables.
+"""What a Python user gets without choosing: inlay's own calls beside those of Polars.
 
 `$INLAY_BASELINE` may name the build folder of an earlier release. The `beside-baseline` cases then compare the time
 that the two builds spend outside the codec, which is all of the time for an uncompressed file.
@@ -93,7 +93,7 @@ def plans() -> dict[str, Plan]:
 
 def cases(only: str) -> Iterator[Case]:
     for title, (make, _) in TABLES.items():
-        names = {f"{kind}/{'flat' if title in FLAT else 'nested'}/{title}": plan for kind, plan in plans().items()}
+        names = {f"{kind}/{title}": plan for kind, plan in plans().items()}
         chosen = {name: plan for name, plan in names.items() if re.search(only, name)}
         table = make().combine_chunks() if chosen else None
         for name, plan in chosen.items():
@@ -103,4 +103,4 @@ def cases(only: str) -> Iterator[Case]:
 
 if __name__ == "__main__":
     arguments = timing.options(__doc__)
-    timing.race(cases(arguments.only), arguments.turns)
+    timing.race(cases(arguments.only), arguments.turns, FLAT)

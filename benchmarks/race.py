@@ -18,7 +18,7 @@ import product
 import timing
 from contenders import DUCK, arrow_write, files_in, one_file, readers, writers
 from shapes import SHAPES
-from tables import TABLES, wide
+from tables import FLAT, TABLES, wide
 from timing import Case, Job
 
 Plan = Callable[[str, pa.Table, Path], Case]
@@ -96,12 +96,11 @@ def read_from(peer: str, name: str, table: pa.Table, folder: Path) -> Case:
     return reading(name, readers(one_file(out[peer])), pq.read_table(out[peer]), bounds)
 
 
-def read_offsets(name: str, table: pa.Table, folder: Path) -> Case:
-    """Strings in Arrow's classic layout, against the peer that gives it."""
+def read_views(name: str, table: pa.Table, folder: Path) -> Case:
+    """Strings as views, which is the layout that Polars reads into."""
     path = folder / "given.parquet"
     arrow_write(table, path)
-    jobs = readers(one_file(path), strings="offsets")
-    return reading(name, {who: jobs[who] for who in ("inlay", "pyarrow")}, table)
+    return reading(name, readers(one_file(path)) | {"inlay": lambda: product.read(path, strings="view")}, table)
 
 
 def reread(codec: str, name: str, table: pa.Table, folder: Path) -> Case:
@@ -211,7 +210,7 @@ def main_plans(condition: str) -> dict[str, Plan]:
         "read/delta": read_delta,
         "read/by-polars": partial(read_from, "polars"),
         "read/by-duckdb": partial(read_from, "duckdb"),
-        "read/offsets": read_offsets,
+        "read/views": read_views,
         "ipc/write": write_ipc,
         "ipc/read": read_ipc,
     }
@@ -235,4 +234,4 @@ def cases(only: str) -> Iterator[Case]:
 
 if __name__ == "__main__":
     arguments = timing.options(__doc__)
-    timing.race(cases(arguments.only), arguments.turns)
+    timing.race(cases(arguments.only), arguments.turns, FLAT)

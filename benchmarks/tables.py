@@ -180,6 +180,7 @@ def wide(columns: int = 5000, rows: int = 1000) -> pa.Table:
     return pa.table({f"feature_{i}": rng.random(rows, np.float32) for i in range(columns)})
 
 
+FLAT = ("flights", "lineitem", "events")
 # Each table with a filter that keeps about one row in a hundred, in SQL that every contender reads.
 TABLES: dict[str, tuple[Callable[[], pa.Table], str]] = {
     "flights": (flights, "origin = 'SFO' AND delay > 0"),

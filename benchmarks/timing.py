@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -66,24 +66,27 @@ def own_and_best_peer(figures: dict[str, float]) -> tuple[float, float]:
     return figures["inlay"], min(figure for who, figure in figures.items() if who != "inlay")
 
 
-def race(cases: Iterable[Case], turns: int) -> None:
-    """Prints a line for each case, then the geometric means of each kind. Stops at a wrong result."""
+def race(cases: Iterable[Case], turns: int, flat: Collection[str] = ()) -> None:
+    """Prints a line for each case, then each kind's means, also over the `flat` tables alone. Stops at a wrong result."""
     speeds: dict[str, list[float]] = defaultdict(list)
     sizes: dict[str, list[float]] = defaultdict(list)
     for case in cases:
-        kind = case.name.rsplit("/", 1)[0]
+        kind, _, table = case.name.rpartition("/")
+        kinds = [kind, f"{kind} (flat)"] if table in flat else [kind or table]
         seconds = best_seconds(case.jobs, turns)
         if not case.is_right():
             sys.exit(f"{case.name}: inlay's result is wrong")
         own, peer = own_and_best_peer(seconds)
-        speeds[kind].append(peer / own)
+        for kind in kinds:
+            speeds[kind].append(peer / own)
         line = f"{case.name:34} speed {peer / own:5.2f}x"
         if case.outputs:
             own, peer = own_and_best_peer({who: case.outputs[who].stat().st_size for who in seconds})
-            sizes[kind].append(own / peer)
+            for kind in kinds:
+                sizes[kind].append(own / peer)
             line += f" size {own / peer:.2f} ({own / 1e6:.1f} MB)"
         times = seconds | best_seconds(case.floors, 1)
         print(line, "| ms:", ", ".join(f"{who} {1e3 * value:.2f}" for who, value in times.items()), flush=True)
     for kind, ratios in speeds.items():
         size = f", size {statistics.geometric_mean(sizes[kind]):.2f}" if sizes[kind] else ""
-        print(f"{kind:24} mean speed {statistics.geometric_mean(ratios):.2f}x (worst {min(ratios):.2f}x){size}")
+        print(f"{kind:32} mean speed {statistics.geometric_mean(ratios):.2f}x (worst {min(ratios):.2f}x){size}")
