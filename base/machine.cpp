@@ -43,13 +43,14 @@ std::size_t open_file_allowance() {
   ::getrlimit(RLIMIT_NOFILE, &limit);
   const auto end = static_cast<int>(std::min<rlim_t>(limit.rlim_cur, INT_MAX));
   // The kernel hands out the lowest free number, so the highest numbers are the last to be taken. One poll tells which
-  // of them are not open.
-  std::array<pollfd, 1024> highest{};
-  const int count = std::min<int>(end, highest.size());
-  for (int i = 0; i < count; ++i) highest[i].fd = end - 1 - i;
+  // of them are not open. It takes time for each, so it asks about only the share that is allowed.
+  constexpr int one_in = 4;
+  std::array<pollfd, 1024 / one_in> highest{};
+  const int count = std::min<int>(end / one_in, highest.size());
+  for (int i = 0; i < count; ++i) highest[i].fd = end - one_in * (i + 1);
   ::poll(highest.data(), count, 0);
   const auto unused = static_cast<std::size_t>(std::ranges::count(highest, POLLNVAL, &pollfd::revents));
-  return std::max<std::size_t>(unused / 4, 1);
+  return std::max<std::size_t>(unused, 1);
 }
 
 }  // namespace inlay

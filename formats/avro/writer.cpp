@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 #include <numeric>
-#include <random>
 
 #include "base/tasks.h"
 #include "columnar/dictionaries.h"
@@ -13,6 +12,7 @@
 #include "formats/avro/container.h"
 #include "formats/avro/record_encoder.h"
 #include "metadata/schema_metadata.h"
+#include "source/keys/key.h"
 
 namespace inlay::avro {
 namespace {
@@ -35,11 +35,7 @@ struct BlockLayout {
   AllocatorPtr allocator;
 };
 
-SyncMarker random_marker() {
-  std::random_device random;
-  const std::array<std::uint32_t, 4> words{random(), random(), random(), random()};
-  return load<SyncMarker>(words.data());
-}
+SyncMarker random_marker() { return load<SyncMarker>(source::random_bytes(sizeof(SyncMarker)).data()); }
 
 ByteVector encode_header(const BlockLayout& layout) {
   Metadata entries = metadata::fitted(layout.schema).metadata();

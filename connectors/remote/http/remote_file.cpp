@@ -1,6 +1,7 @@
 #include "connectors/remote/http/remote_file.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/uri.h"
 #include "connectors/remote/support.h"
@@ -9,10 +10,13 @@
 namespace inlay::remote {
 namespace {
 
-/// A footer grows with its file, so the end that is fetched does too.
-constexpr std::size_t least_tail_bytes = std::size_t{64} << 10;
-constexpr std::size_t most_tail_bytes = std::size_t{2} << 20;
-constexpr std::size_t file_bytes_per_tail_byte = 1024;
+/// How much of a file's end to fetch for its footer. That grows more slowly than the file, since larger files have
+/// larger row groups: this gives 64 KiB up to 4 MiB, 256 KiB at 64 MiB, and 2 MiB from 4 GiB on.
+std::size_t tail_bytes_of(std::uint64_t file_bytes) {
+  const auto likely = static_cast<std::size_t>(32 * std::sqrt(file_bytes));
+  return std::min<std::uint64_t>(file_bytes, std::clamp<std::size_t>(likely, 64 << 10, 2 << 20));
+}
+
 /// Requests run side by side, so one more costs little time, and only small holes are worth their bytes.
 constexpr std::size_t max_hole_bytes = std::size_t{8} << 10;
 /// Longer ranges are fetched over several connections.
@@ -109,8 +113,7 @@ struct RemoteFile::Segment {
 
 RemoteFile::RemoteFile(std::unique_ptr<const RangeSource> source)
     : source_(std::move(source)), size_(source_->file().size) {
-  const auto tail = std::min<std::size_t>(
-      size_, std::clamp<std::size_t>(size_ / file_bytes_per_tail_byte, least_tail_bytes, most_tail_bytes));
+  const std::size_t tail = tail_bytes_of(size_);
   if (tail != 0) start_segment({size_ - tail, tail}, never_used_up, {});
 }
 
