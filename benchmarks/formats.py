@@ -39,9 +39,9 @@ TABLES: dict[str, Callable[[], pa.Table]] = {
 
 
 def avro_write_case(make_table: Callable[[], pa.Table], codec: PolarsCodec, name: str, folder: Path) -> Case:
-    """Polars neither stages nor syncs its file."""
-    table, out = make_table(), files_in(folder, "avro")
-    frame = pl.DataFrame(table)
+    """Both write Polars' own frame, whose strings are views. Polars neither stages nor syncs its file."""
+    frame, out = pl.DataFrame(make_table()), files_in(folder, "avro")
+    table = frame.to_arrow(compat_level=pl.CompatLevel.newest())
     jobs = {
         "inlay": lambda: product.write(table, out["inlay"], compression=codec, if_exists="replace"),
         "polars": lambda: frame.write_avro(out["polars"], codec),
@@ -62,10 +62,31 @@ def avro_read_case(
     return Case(name, dict(jobs), lambda: product.same_values(product.read(path), table))
 
 
-def orc_case(make_table: Callable[[], pa.Table], name: str, folder: Path) -> Case:
+def write_orc(table: pa.Table, path: Path) -> None:
+    pyarrow.orc.write_table(table, path, compression="snappy", dictionary_key_size_threshold=0.8)
+
+
+def orc_write_case(make_table: Callable[[], pa.Table], name: str, folder: Path) -> Case:
+    """Both use Apache's library, here with the same settings."""
+    table, out = make_table(), files_in(folder, "orc")
+    jobs = {
+        "inlay": lambda: product.write(table, out["inlay"], if_exists="replace"),
+        "pyarrow": lambda: write_orc(table, out["pyarrow"]),
+    }
+    return Case(name, dict(jobs), lambda: product.same_values(pyarrow.orc.read_table(out["inlay"]), table), out)
+
+
+def orc_read_case(make_table: Callable[[], pa.Table], name: str, folder: Path) -> Case:
+    table, path = make_table(), folder / "source.orc"
+    write_orc(table, path)
+    jobs = {"inlay": lambda: product.read(path), "pyarrow": lambda: pyarrow.orc.read_table(path)}
+    return Case(name, dict(jobs), lambda: product.same_values(product.read(path), table))
+
+
+def orc_convert_case(make_table: Callable[[], pa.Table], name: str, folder: Path) -> Case:
     """From a file that pyarrow wrote, in Snappy as the Parquet is."""
     table, source, out = make_table(), folder / "source.orc", files_in(folder)
-    pyarrow.orc.write_table(table, source, compression="snappy", dictionary_key_size_threshold=0.8)
+    write_orc(table, source)
     jobs = {
         "inlay": lambda: product.cli("convert", source, "-fo", out["inlay"]).check_returncode(),
         "pyarrow": lambda: pq.write_table(pyarrow.orc.read_table(source), out["pyarrow"]),
@@ -82,7 +103,8 @@ def cases(only: str) -> Iterator[Case]:
             makers[f"avro/read/{codec}/{table}"] = partial(avro_read_case, make_table, codec, "inlay")
             if table != "orders":  # Polars damages a file that has an empty list.
                 makers[f"avro/one-block/{codec}/{table}"] = partial(avro_read_case, make_table, codec, "polars")
-    makers |= {f"orc/convert/{table}": partial(orc_case, make_table) for table, make_table in TABLES.items()}
+    for job, make_case in {"write": orc_write_case, "read": orc_read_case, "convert": orc_convert_case}.items():
+        makers |= {f"orc/{job}/{table}": partial(make_case, make_table) for table, make_table in TABLES.items()}
     return in_scratch_folders(makers, only)
 
 

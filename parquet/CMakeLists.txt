@@ -11,7 +11,8 @@ inlay_add_layer(parquet USES avro base columnar compression compute encoding io 
                 LIBRARIES date::date-tz PkgConfig::inlay_thrift GENERATED ${generated}/parquet_types.cpp)
 target_include_directories(inlay_parquet SYSTEM PUBLIC ${generated})
 
-file(GLOB cold inspect/*json*.cpp inspect/verify.cpp journal/file_template.cpp journal/journal_recovery.cpp
+file(GLOB cold encryption/file_*.cpp
+               inspect/*json*.cpp inspect/verify.cpp journal/file_template.cpp journal/journal_recovery.cpp
                format/schema_thrift.cpp write/kept_secrets.cpp write/merge.cpp write/recover.cpp
                write/schema_match.cpp)
 inlay_optimise_for_size(${cold})

@@ -109,13 +109,16 @@ OrcFile::OrcFile(std::shared_ptr<const RandomAccessFile> content, std::optional<
     fail(ErrorKind::limit, "the footer is larger than option `max_footer_bytes` allows");
   has_legacy_calendar = is_in_legacy_calendar(*reader, tail);
 
-  const std::unique_ptr<orc::Statistics> statistics = reader->getStatistics();
   units.assign(reader->getType().getMaximumColumnId() + 1, unit.value_or(TimeUnit::nanoseconds));
-  for (std::uint32_t id = 0; !unit && id < std::min<std::size_t>(units.size(), statistics->getNumberOfColumns());
-       ++id) {
-    units[id] = unit_that_holds(*statistics->getColumnStatistics(id));
-  }
-  schema = Schema(fields_of(reader->getType()), metadata_of(*reader));
+  std::unique_ptr<orc::Statistics> statistics;  // Of all columns, so they are parsed only if a timestamp needs them.
+  const auto settle_unit = [&](const orc::Type& type) {
+    const auto id = static_cast<std::uint32_t>(type.getColumnId());
+    if (unit) return *unit;
+    if (!statistics) statistics = reader->getStatistics();
+    if (id < statistics->getNumberOfColumns()) units.at(id) = unit_that_holds(*statistics->getColumnStatistics(id));
+    return units.at(id);
+  };
+  schema = Schema(orc_format::fields_of(reader->getType(), settle_unit, limits), metadata_of(*reader));
 
   std::uint64_t rows_left = reader->getNumberOfRows();
   bool has_too_many = false;

@@ -17,7 +17,8 @@
 namespace inlay::orc_format {
 namespace {
 
-constexpr std::size_t usual_window_bytes = std::size_t{4} << 20;
+/// A batch takes time for each column, so wide ones get more.
+std::size_t usual_window_bytes(std::size_t columns) noexcept { return std::max<std::size_t>(4 << 20, columns << 14); }
 
 /// What the windows of one stripe share.
 struct Stripe {
@@ -87,9 +88,12 @@ Schema schema_to_read(const OrcFile& file, const orc::Type& selected, const Scan
 class OrcScan final : public Scan {
  public:
   OrcScan(std::shared_ptr<const OrcFile> file, ScanRequest request)
-      : file_(std::move(file)), request_(std::move(request)), planner_(*file_, request_), tasks_(request_.threads) {
-    schema_ = schema_to_read(*file_, planner_.rows->getSelectedType(), request_);
-    is_selected_ = planner_.rows->getSelectedColumns();
+      : file_(std::move(file)),
+        request_(std::move(request)),
+        planner_(std::make_shared<Cursor>(*file_, request_)),
+        tasks_(request_.threads) {
+    schema_ = schema_to_read(*file_, planner_->rows->getSelectedType(), request_);
+    is_selected_ = planner_->rows->getSelectedColumns();
     std::exclusive_scan(file_->stripe_rows.begin(), file_->stripe_rows.end(), std::back_inserter(first_rows_),
                         std::uint64_t{0});
     if (!request_.parts) {
@@ -97,6 +101,7 @@ class OrcScan final : public Scan {
       std::iota(request_.parts->begin(), request_.parts->end(), 0);
     }
     choose_sizes();
+    if (max_pending_ == 1) idle_cursors_.push_back(planner_);  // Planning and reading then take turns.
   }
 
   const Schema& schema() const noexcept override { return schema_; }
@@ -112,15 +117,16 @@ class OrcScan final : public Scan {
     const std::size_t room =
         std::min(request_.read_ahead_bytes,
                  (request_.allocator ? request_.allocator : Allocator::root())->available_bytes() / 4);
-    const std::size_t row_bytes = bytes_in_row(*planner_.reader, is_selected_);
-    batch_rows_ = std::clamp<std::size_t>(std::min(usual_window_bytes, room / 4) / row_bytes, 1, request_.batch_rows);
+    const std::size_t row_bytes = bytes_in_row(*planner_->reader, is_selected_);
+    const std::size_t batch_bytes = std::min(usual_window_bytes(std::ranges::count(is_selected_, true)), room / 4);
+    batch_rows_ = std::clamp<std::size_t>(batch_bytes / row_bytes, 1, request_.batch_rows);
     // A window starts where the index lets a cursor start, or else where a batch does.
-    const std::uint64_t stride = planner_.reader->getRowIndexStride();
+    const std::uint64_t stride = planner_->reader->getRowIndexStride();
     const bool holds_row_group = stride != 0 && stride <= room / 4 / row_bytes;
     window_rows_ = holds_row_group ? std::max<std::uint64_t>(batch_rows_ / stride, 1) * stride : batch_rows_;
     max_pending_ =
         holds_row_group ? std::clamp<std::size_t>(room / (window_rows_ * row_bytes), 1, tasks_.threads() + 1) : 1;
-    if (tasks_.threads() == 1) max_pending_ = 1;
+    if (tasks_.threads() == 1 || planner_->reader->getNumberOfRows() <= window_rows_) max_pending_ = 1;
   }
 
   std::optional<RecordBatch> next_batch() {
@@ -151,11 +157,11 @@ class OrcScan final : public Scan {
   void plan_stripe(std::size_t index) {
     if (file_->stripe_rows.at(index) == 0) return;
     const std::vector<RowRange> ranges =
-        rows_that_may_match(*file_, *planner_.reader, index, request_.prune ? request_.filter : Expression());
+        rows_that_may_match(*file_, *planner_->reader, index, request_.prune ? request_.filter : Expression());
     ++(ranges.empty() ? stats_.row_groups_skipped : stats_.row_groups_read);
     if (ranges.empty()) return;
     unplanned_.assign(ranges.begin(), ranges.end());
-    const std::unique_ptr<orc::StripeInformation> layout = planner_.reader->getStripe(index);
+    const std::unique_ptr<orc::StripeInformation> layout = planner_->reader->getStripe(index);
     stripe_ = std::make_shared<Stripe>();
     stripe_->first_row = first_rows_[index];
     if (file_->has_legacy_calendar) stripe_->legacy_calendar.emplace(layout->getWriterTimezone());
@@ -182,7 +188,7 @@ class OrcScan final : public Scan {
       });
     }
     const std::uint64_t first = stripe.first_row + window.rows.first;
-    std::unique_ptr<Cursor> cursor = borrow_cursor(first);
+    std::shared_ptr<Cursor> cursor = borrow_cursor(first);
     cursor->reader.use(stripe.streams);
     if (cursor->position != first) cursor->rows->seekToRow(first);
     const VectorReader reader{request_.allocator, file_->drops_finer_time,
@@ -197,15 +203,15 @@ class OrcScan final : public Scan {
     return batches;
   }
 
-  std::unique_ptr<Cursor> borrow_cursor(std::uint64_t position) {
+  std::shared_ptr<Cursor> borrow_cursor(std::uint64_t position) {
     std::unique_lock lock(mutex_);
     if (idle_cursors_.empty()) {
       lock.unlock();
-      return std::make_unique<Cursor>(*file_, request_);
+      return std::make_shared<Cursor>(*file_, request_);
     }
     const auto in_place = std::ranges::find(idle_cursors_, position, &Cursor::position);
     if (in_place != idle_cursors_.end()) std::swap(*in_place, idle_cursors_.back());
-    std::unique_ptr<Cursor> cursor = std::move(idle_cursors_.back());
+    std::shared_ptr<Cursor> cursor = std::move(idle_cursors_.back());
     idle_cursors_.pop_back();
     return cursor;
   }
@@ -229,7 +235,7 @@ class OrcScan final : public Scan {
 
   const std::shared_ptr<const OrcFile> file_;
   ScanRequest request_;
-  const Cursor planner_;  // Reads statistics and stripes' footers, on the caller's thread.
+  const std::shared_ptr<Cursor> planner_;  // Reads statistics and stripes' footers, on the caller's thread.
   Schema schema_;
   std::vector<bool> is_selected_;  // By column id.
   std::vector<std::uint64_t> first_rows_;
@@ -244,7 +250,7 @@ class OrcScan final : public Scan {
   ScanStats stats_{.files_read = 1};
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Cursor>> idle_cursors_;
+  std::vector<std::shared_ptr<Cursor>> idle_cursors_;
   OrderedTasks<std::deque<RecordBatch>> tasks_;  // Last, as its tasks use the others.
 };
 

@@ -164,9 +164,11 @@ class BlockScan final : public RecordBatchReader {
     return std::move(decoded.batch);
   }
 
-  /// The stored bytes of a run, which values may well take sixteen times.
+  /// The stored bytes of a run, which values may well take sixteen times. A batch takes time for each column, so wide
+  /// ones get more.
   std::size_t run_bytes() const noexcept {
-    return std::min<std::size_t>(most_.bytes / 16, file_->header.codec.is_null() ? 1 << 20 : 512 << 10);
+    const std::size_t usual = file_->header.codec.is_null() ? 1 << 20 : 512 << 10;
+    return std::min(most_.bytes / 16, std::max(usual, schema_.size() << 12));
   }
 
   /// Goes further ahead as batches are taken, since the caller may want only the first.

@@ -1,6 +1,7 @@
 #include "parquet/read/variant_projection.h"
 
 #include <algorithm>
+#include <cassert>
 
 #include "columnar/variant/fields.h"
 #include "compute/cast.h"
