@@ -3,7 +3,7 @@ project(inlay VERSION 0.2.0 DESCRIPTION "A fast Parquet library and command line
 
 option(BUILD_SHARED_LIBS "Build shared libraries" ${PROJECT_IS_TOP_LEVEL})
 option(INLAY_BUILD_TOOLS "Build the inlay program" ${PROJECT_IS_TOP_LEVEL})
-option(INLAY_BUILD_REMOTE "Build the file systems for HTTP, S3 and other stores" ${PROJECT_IS_TOP_LEVEL})
+option(INLAY_BUILD_REMOTE "Build the file systems for HTTP, S3 and other stores, if libcurl is found" ${PROJECT_IS_TOP_LEVEL})
 option(INLAY_BUILD_DATABASES "Build the connector of each database whose client library is found" ${PROJECT_IS_TOP_LEVEL})
 option(INLAY_BUILD_ORC "Build the ORC connector, if Apache ORC is found, such as below ORC_ROOT" ${PROJECT_IS_TOP_LEVEL})
 option(INLAY_BUILD_FLIGHT "Build the Arrow Flight connector, if gRPC and protozero are found" ${PROJECT_IS_TOP_LEVEL})

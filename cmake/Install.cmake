@@ -10,6 +10,14 @@ if(inlay_connectors)
   install(TARGETS ${inlay_connectors} LIBRARY NAMELINK_SKIP)
 endif()
 install(DIRECTORY include/inlay TYPE INCLUDE)
+
+# Builds what `cmake --install` and `cpack` need, without the tests and samples.
+add_custom_target(inlay_installable)
+add_dependencies(inlay_installable ${inlay_libraries} ${inlay_connectors})
+if(TARGET inlay_manual)
+  add_dependencies(inlay_installable inlay_manual)
+endif()
+
 install(EXPORT inlay-targets NAMESPACE inlay:: DESTINATION ${config_folder})
 
 if(TARGET inlay_program)

@@ -1,2 +1,5 @@
 inlay_add_layer(source USES base columnar compression compute io metadata LIBRARIES ${CMAKE_DL_LIBS} SMALL)
 set_source_files_properties(connectors.cpp PROPERTIES COMPILE_DEFINITIONS INLAY_ABI_VERSION="${inlay_abi_version}")
+if(NOT BUILD_SHARED_LIBS)
+  set_property(SOURCE connectors.cpp APPEND PROPERTY COMPILE_DEFINITIONS INLAY_IS_STATIC)
+endif()

@@ -32,6 +32,12 @@ constexpr Connector known_connectors[] = {
     {"orc", "Apache ORC 2.3 (conda-forge's orc), give CMake its prefix as ORC_ROOT"},
 };
 
+#ifdef INLAY_IS_STATIC
+constexpr std::string_view how_to_rebuild = "build inlay again with BUILD_SHARED_LIBS=ON";
+#else
+constexpr std::string_view how_to_rebuild = "build inlay again";
+#endif
+
 std::string library_name(std::string_view connector) {
   return fmt::format("libinlay_{}.so.{}", connector, INLAY_ABI_VERSION);
 }
@@ -61,9 +67,9 @@ void* source::load_connector(std::string_view connector, std::string_view job, s
   void* const entry =
       library != nullptr ? ::dlsym(library, fmt::format("inlay_{}_{}", connector, job).c_str()) : nullptr;
   if (entry != nullptr) return entry;
-  fail(ErrorKind::unsupported,
-       "{} needs inlay's {} library, which cannot be loaded: {}; install {}, and build inlay again", purpose, connector,
-       ::dlerror(), std::ranges::find(known_connectors, connector, &Connector::name)->packages);
+  const std::string_view packages = std::ranges::find(known_connectors, connector, &Connector::name)->packages;
+  fail(ErrorKind::unsupported, "{} needs inlay's {} library, which cannot be loaded: {}; install {}, and {}", purpose,
+       connector, ::dlerror(), packages, how_to_rebuild);
 }
 
 bool source::is_sqlite_file(const RandomAccessFile& file) {
