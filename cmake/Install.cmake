@@ -36,6 +36,8 @@ configure_file(cmake/inlay.pc.in inlay.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/inlay.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)
+  # Installing and packing both write this file. If `sudo cmake --install` created it, `cpack` would fail without sudo.
+  file(TOUCH ${PROJECT_BINARY_DIR}/install_manifest.txt)
   set(CPACK_PACKAGE_CONTACT "The inlay maintainers")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
