@@ -47,7 +47,7 @@ struct TrustedWriter {
 };
 
 /// Writers are listed for what they get right, since a list of those that get something wrong would never be complete.
-/// docs/reading.md gives the faults behind each version.
+/// docs/compatibility.md gives the faults behind each version.
 unsigned trusted_statistics_of(const WriterName& writer) noexcept {
   using enum StatisticsKind;
   constexpr unsigned everything = ~0U;
