@@ -44,7 +44,7 @@ DecodedRows RowBatcher::next(Session& session) {
     if (decoded.is_last) break;
     std::size_t column = 0;
     try {
-      for (; column < sinks_.size(); ++column) session.decode(column, sinks_[column]);
+      session.decode_row(sinks_, column);
       ++rows;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::invalid_input) throw;

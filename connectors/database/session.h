@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -88,6 +89,11 @@ class Session {
   virtual bool next_row() = 0;
   /// Gives the sink one value of the current row. It may be called again for the same one.
   virtual void decode(std::size_t column, ValueSink& sink) = 0;
+  /// The same for each column from `column` on, which it advances so that a failure shows where it was. An override
+  /// saves a virtual call for each value.
+  virtual void decode_row(std::span<ValueSink> sinks, std::size_t& column) {
+    for (; column < sinks.size(); ++column) decode(column, sinks[column]);
+  }
 
   /// Has the server stop the running statement, and makes a call that waits for it fail. The session is then useless.
   virtual void cancel() noexcept = 0;

@@ -66,13 +66,14 @@ ValueSink& ValueSink::child(std::size_t index) {
   return children_[index];
 }
 
-std::string ValueSink::shortest_text(float value) { return fmt::format("{}", value); }
-std::string ValueSink::shortest_text(double value) { return fmt::format("{}", value); }
+void ValueSink::parse_integer(Int128 value) { parse(fmt::format("{}", value)); }
+void ValueSink::parse_real(float value) { parse(fmt::format("{}", value)); }
+void ValueSink::parse_real(double value) { parse(fmt::format("{}", value)); }
 
-std::string ValueSink::text_of_time(std::int64_t ticks, TimeScale scale) {
+void ValueSink::parse_time(std::int64_t ticks, TimeScale scale) {
   ArrayBuilder builder(type_counting(scale));
   builder.append_time(ticks, scale);
-  return Value(builder.field(), builder.finish(), 0).to_string();
+  parse(Value(builder.field(), builder.finish(), 0).to_string());
 }
 
 Field uuid_field() { return detail::Codec<std::optional<Uuid>>::field(); }

@@ -26,16 +26,16 @@ class ValueSink {
   void boolean(bool value) { type().id() == TypeId::boolean ? builder_->append(value) : parse(value ? "1" : "0"); }
   template <std::integral Integer>
   void integer(Integer value) {
-    type().is_number() ? builder_->append(value) : parse(std::to_string(value));
+    type().is_number() ? builder_->append(value) : parse_integer(value);
   }
   template <std::floating_point Float>
   void real(Float value) {
-    type().is_floating() ? builder_->append(value) : parse(shortest_text(value));
+    type().is_floating() ? builder_->append(value) : parse_real(value);
   }
   /// `unscaled` divided by ten to the `scale`.
   void decimal(Int128 unscaled, int scale);
   void time(std::int64_t ticks, TimeScale scale) {
-    type().is_temporal() ? builder_->append_time(ticks, scale) : parse(text_of_time(ticks, scale));
+    type().is_temporal() ? builder_->append_time(ticks, scale) : parse_time(ticks, scale);
   }
   /// 16 bytes, in the order that they are printed.
   void uuid(std::string_view bytes);
@@ -52,9 +52,11 @@ class ValueSink {
   void end_row() { builder_->end_row(); }
 
  private:
-  static std::string shortest_text(float value);
-  static std::string shortest_text(double value);
-  static std::string text_of_time(std::int64_t ticks, TimeScale scale);
+  // For a column of another kind, which gets the value's text.
+  [[gnu::cold]] void parse_integer(Int128 value);
+  [[gnu::cold]] void parse_real(float value);
+  [[gnu::cold]] void parse_real(double value);
+  [[gnu::cold]] void parse_time(std::int64_t ticks, TimeScale scale);
 
   ArrayBuilder* builder_;
   bool takes_bytes_;

@@ -1,7 +1,7 @@
 // MySQL and MariaDB, by prepared statements whose rows stream in the binary protocol.
 
-#include <deque>
 #include <mutex>
+#include <vector>
 
 #include "base/fail.h"
 #include "connectors/database/database_fragment.h"
@@ -86,8 +86,7 @@ class MysqlSession final : public Session {
     check(mysql_stmt_execute(statement_.get()));
     if (fields().size() < selection.columns.size())
       fail(ErrorKind::io, "the query's columns have changed since they were described");
-    columns_.clear();
-    for (const MYSQL_FIELD& field : fields()) columns_.emplace_back(field);
+    columns_ = std::vector<ResultColumn>(fields().begin(), fields().end());
     bind();
   }
 
@@ -107,7 +106,14 @@ class MysqlSession final : public Session {
     return true;
   }
 
-  void decode(std::size_t column, ValueSink& sink) override { columns_[column].decode(sink); }
+  void decode(std::size_t column, ValueSink& sink) override {
+    std::size_t only = 0;
+    ResultColumn::decode_row({&columns_[column], 1}, {&sink, 1}, only);
+  }
+
+  void decode_row(std::span<ValueSink> sinks, std::size_t& column) override {
+    ResultColumn::decode_row(columns_, sinks, column);
+  }
 
   void cancel() noexcept override {
     try {
@@ -160,7 +166,7 @@ class MysqlSession final : public Session {
   const Connection connection_;
   const unsigned long id_;
   const SocketBreaker socket_;
-  std::deque<ResultColumn> columns_;
+  std::vector<ResultColumn> columns_;
   std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)> statement_{nullptr, mysql_stmt_close};
   bool has_rows_left_ = false;
 };

@@ -129,6 +129,11 @@ void ResultColumn::decode(database::ValueSink& sink) const {
   sink.integer(bits);
 }
 
+void ResultColumn::decode_row(std::span<const ResultColumn> values, std::span<database::ValueSink> sinks,
+                              std::size_t& column) {
+  for (std::size_t i = column; i < sinks.size(); column = ++i) values[i].decode(sinks[i]);
+}
+
 void ResultColumn::decode_time(database::ValueSink& sink) const {
   using enum TimeScale::Kind;
   const MYSQL_TIME& time = fixed_.time;

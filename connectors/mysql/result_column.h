@@ -3,6 +3,7 @@
 #include <mysql.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "connectors/database/session.h"
@@ -21,9 +22,12 @@ class ResultColumn {
   MYSQL_BIND binding() noexcept;
   /// Makes room for the current value if it was cut short, and returns whether it was.
   bool grow_to_fit();
-  void decode(database::ValueSink& sink) const;
+  /// As Session::decode_row.
+  static void decode_row(std::span<const ResultColumn> values, std::span<database::ValueSink> sinks,
+                         std::size_t& column);
 
  private:
+  inline void decode(database::ValueSink& sink) const;
   void decode_time(database::ValueSink& sink) const;
   std::string_view bytes() const noexcept { return {bytes_.data(), length_}; }
 

@@ -53,6 +53,10 @@ class PostgresqlSession final : public Session {
                      : decode_text(types_[column], cells_[column], sink);
   }
 
+  void decode_row(std::span<ValueSink> sinks, std::size_t& column) override {
+    has_binary_copy_ ? decode_binary_row(types_, cells_, sinks, column) : Session::decode_row(sinks, column);
+  }
+
   void cancel() noexcept override { connection_.cancel(); }
 
   std::vector<std::string> divide_snapshot(const Relation& relation) override {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -43,7 +44,10 @@ bool split_copy_row(std::string_view message, bool is_first, std::vector<Cell>& 
 
 /// Where the sink has a list, the cell is an array whose elements have the type.
 void decode_binary(WireType type, const Cell& cell, database::ValueSink& sink);
-/// The same for text, as the server prints it with ISO dates and in UTC.
+/// The same for a row, as Session::decode_row.
+void decode_binary_row(std::span<const WireType> types, std::span<const Cell> cells,
+                       std::span<database::ValueSink> sinks, std::size_t& column);
+/// The same for one value as text, as the server prints it with ISO dates and in UTC.
 void decode_text(WireType type, Cell cell, database::ValueSink& sink);
 
 }  // namespace inlay::postgresql

@@ -158,8 +158,22 @@ bool split_copy_row(std::string_view message, bool is_first, std::vector<Cell>& 
 }
 
 void decode_binary(WireType type, const Cell& cell, ValueSink& sink) {
-  if (!cell) return sink.null();
-  sink.type().is_list() ? decode_array(type, *cell, sink) : decode_scalar(type, *cell, sink);
+  std::size_t column = 0;
+  decode_binary_row({&type, 1}, {&cell, 1}, {&sink, 1}, column);
+}
+
+void decode_binary_row(std::span<const WireType> types, std::span<const Cell> cells, std::span<ValueSink> sinks,
+                       std::size_t& column) {
+  for (std::size_t i = column; i < sinks.size(); column = ++i) {
+    ValueSink& sink = sinks[i];
+    if (!cells[i]) {
+      sink.null();
+    } else if (sink.type().is_list()) {
+      decode_array(types[i], *cells[i], sink);
+    } else {
+      decode_scalar(types[i], *cells[i], sink);
+    }
+  }
 }
 
 }  // namespace inlay::postgresql
