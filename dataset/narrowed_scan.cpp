@@ -15,6 +15,7 @@ class ScanResult final : public Fragment {
   explicit ScanResult(Scanner scanner) : scanner_(std::move(scanner)) {}
   Schema schema() const override { return scanner_.schema(); }
   BatchStream read() const override { return scanner_.stream(); }
+  bool has_keys() const { return scanner_.has_keys(); }
 
  private:
   Scanner scanner_;
@@ -58,6 +59,13 @@ Scanner Scanner::narrowed(const ScanOptions& options, const AllocatorPtr& alloca
   if (plan->narrow(options)) return Scanner(plan);
   return Dataset(std::make_shared<ScanResult>(Scanner(plan)), "the scan")
       .scan({.columns = options.columns, .filter = options.filter, .threads = 1});
+}
+
+bool Scanner::has_keys() const {
+  return std::ranges::any_of(plan_->fragments(), [](const dataset::PlannedFragment& planned) {
+    const auto* const result = dynamic_cast<const ScanResult*>(planned.first().fragment.get());
+    return result != nullptr ? result->has_keys() : !planned.first().options->decryption.keys.empty();
+  });
 }
 
 std::optional<std::uint64_t> Scanner::estimated_rows() const {

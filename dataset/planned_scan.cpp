@@ -126,6 +126,7 @@ std::unique_ptr<Scan> ScanPlan::scan_fragment(const PlannedFragment& planned, bo
                       .parts = planned.parts,
                       .rows = planned.rows,
                       .strings = options_.strings,
+                      .keeps_dictionaries = keeps_dictionaries_,
                       .as_binary = binding.as_binary,
                       .parse_as = planned.first().is_text() ? std::optional(stored) : std::nullopt,
                       .batch_rows = options_.batch_rows,

@@ -58,6 +58,8 @@ class ScanPlan : public std::enable_shared_from_this<ScanPlan> {
   std::shared_ptr<ScanPlan> with_resources(int threads, const AllocatorPtr& allocator) const;
   bool narrow(const ScanOptions& options);
 
+  /// As in Scanner.
+  std::vector<Scanner::Piece> pieces() const;
   /// With `no_columns`, the batches only count rows.
   std::unique_ptr<Scan> stream(bool no_columns) const;
   /// One fragment's rows under the scan's schema, up to the scan's limit. Null if the filter keeps none, whatever they
@@ -95,6 +97,7 @@ class ScanPlan : public std::enable_shared_from_this<ScanPlan> {
   std::shared_ptr<Notes> notes_ = std::make_shared<Notes>();
   std::vector<PlannedFragment> fragments_;
   std::size_t files_skipped_ = 0;
+  bool keeps_dictionaries_ = false;  // As in ScanRequest.
   Schemas schemas_;
   Schema named_output_;
   std::optional<FilterReducer> reducer_;

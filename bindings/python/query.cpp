@@ -108,7 +108,14 @@ PlannedScan run_query(const std::string& sql, const py::dict& given,
   QueryOptions options{.threads = settings.open.threads, .memory_limit = settings.open.memory_limit};
   for (const auto& [name, kind, text] : parameters) options.parameters.emplace_back(name, parameter_from(kind, text));
   std::vector<NamedSource> sources;
-  for (const auto& [name, rows] : given) sources.push_back(named_source(name.cast<std::string>(), rows, settings.open));
+  Keys keys;
+  for (const auto& [name, rows] : given) {
+    sources.push_back(named_source(name.cast<std::string>(), rows, settings.open));
+    if (keys.empty() && py::isinstance<PlannedScan>(rows)) keys = rows.cast<const PlannedScan&>().keys();
+  }
+  // The result is as secret as its sources, also to a query that reads it.
+  options.may_spill = keys.empty();
+  settings.open.decryption.keys = keys;
 
   const auto open = [&](const DatasetOptions&) {
     return Dataset(std::make_shared<QueryResult>([=] { return query(sql, sources, options); }), "");

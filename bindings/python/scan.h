@@ -35,6 +35,7 @@ class PlannedScan {
   BatchStream stream() const;
   /// For a query. Needs no GIL.
   Scanner as_source() const;
+  const Keys& keys() const noexcept { return job_.settings().open.decryption.keys; }
   LoadedRows to_table(int level) const;
   std::uint64_t count() const;
   std::vector<pybind11::bytes> splits(std::uint64_t bytes) const;

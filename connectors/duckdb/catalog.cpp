@@ -6,10 +6,7 @@
 namespace inlay::sql {
 
 Catalog::Catalog(std::vector<NamedSource> its_sources, int its_threads, AllocatorPtr its_allocator)
-    : sources(std::move(its_sources)),
-      threads(its_threads),
-      allocator(std::move(its_allocator)),
-      filters(sources.size()) {
+    : sources(std::move(its_sources)), threads(its_threads), allocator(std::move(its_allocator)), uses(sources.size()) {
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const std::string& name = sources[i].name;
     if (!name.empty() && find(name) != i) fail(ErrorKind::invalid_input, "two sources have the name {}", quote(name));

@@ -12,6 +12,7 @@
 
 #include "connectors/duckdb/handles.h"
 #include "connectors/duckdb/interruption.h"
+#include "connectors/duckdb/source_use.h"
 
 namespace inlay::sql {
 
@@ -32,8 +33,7 @@ class Catalog {
   const int threads;
   const AllocatorPtr allocator;
   const StopFlag is_stopped = std::make_shared<std::atomic<bool>>(false);
-  /// For each source, a condition that holds in all the rows that the statement needs.
-  std::vector<Expression> filters;
+  std::vector<SourceUse> uses;  ///< What the statement needs of each source.
   duckdb_connection connection = nullptr;
 
  private:

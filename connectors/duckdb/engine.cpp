@@ -42,7 +42,7 @@ Engine::Engine(const EngineSettings& settings)
     : settings_(settings),
       process_(::getpid()),
       spill_folder_(std::filesystem::absolute(temporary_folder()) / "inlay-sql-XXXXXX"),
-      has_spill_folder_(::mkdtemp(spill_folder_.data()) != nullptr) {
+      has_spill_folder_(settings.may_spill && ::mkdtemp(spill_folder_.data()) != nullptr) {
   if (!has_spill_folder_) spill_folder_.clear();  // Most queries need none.
 }
 
@@ -65,11 +65,9 @@ void Engine::open() {
   }
   const Connection connection = connect();
   register_sources(database_.get(), connection.get(), &catalog_);
-  // These hide the functions that ignore the lock.
-  for (const char* name : {"enable_logging", "enable_profiling"}) {
-    const std::string sql =
-        fmt::format("CREATE MACRO {}() AS TABLE SELECT error('the settings of the engine are locked')", name);
-    execute(connection.get(), sql.c_str());
+  for (const std::string_view name : hidden_functions) {
+    execute(connection.get(),
+            fmt::format("CREATE MACRO {}() AS TABLE SELECT error('{}')", name, locked_message).c_str());
   }
   execute(connection.get(),
           "SET enable_external_access = false; SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';"
@@ -86,10 +84,9 @@ Engine::Lease Engine::lend(const EngineSettings& settings, Catalog& catalog) {
   Engine* const idle = idle_engine.exchange(nullptr);
   // The child of a fork lacks the engine's threads, so it can neither use nor close it.
   std::unique_ptr<Engine> engine(idle != nullptr && idle->process_ == ::getpid() ? idle : nullptr);
-  if (engine && engine->settings_ == settings) {
-    engine->has_spill_folder_ = ::mkdir(engine->spill_folder_.c_str(), S_IRWXU) == 0;
-  }
-  if (!engine || !engine->has_spill_folder_) {
+  if (engine && engine->settings_ != settings) engine.reset();
+  if (engine && settings.may_spill) engine->has_spill_folder_ = ::mkdir(engine->spill_folder_.c_str(), S_IRWXU) == 0;
+  if (!engine || !engine->has_folder_it_needs()) {
     engine = std::make_unique<Engine>(settings);
     engine->open();
   }
@@ -99,7 +96,7 @@ Engine::Lease Engine::lend(const EngineSettings& settings, Catalog& catalog) {
 
 void Engine::Returner::operator()(Engine* engine) const noexcept {
   engine->catalog_ = nullptr;
-  if (!engine->is_retired_ && ::rmdir(engine->spill_folder_.c_str()) == 0) {
+  if (!engine->is_retired_ && (!engine->settings_.may_spill || ::rmdir(engine->spill_folder_.c_str()) == 0)) {
     engine->has_spill_folder_ = false;
     engine = idle_engine.exchange(engine);
   }

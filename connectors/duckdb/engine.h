@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "connectors/duckdb/handles.h"
 
@@ -13,9 +14,17 @@ namespace inlay::sql {
 
 class Catalog;
 
+/// The table functions that change settings in spite of the lock, and those that run SQL which might call them. DuckDB
+/// cannot drop them, so macros hide them, and a Session refuses SQL that reaches past those into the catalog `system`.
+constexpr std::string_view hidden_functions[] = {"enable_logging", "enable_profiling", "query",
+                                                 "json_execute_serialized_sql"};
+constexpr std::string_view locked_message =
+    "the settings of the engine are locked, and no function may change them or run other SQL";
+
 struct EngineSettings {
   int threads = 1;
   std::optional<std::size_t> memory_limit{};
+  bool may_spill = true;  ///< DuckDB has no safe cipher of its own, so what it spills is in the clear.
 
   bool operator==(const EngineSettings&) const = default;
 };
@@ -44,10 +53,11 @@ class Engine {
 
  private:
   void open();
+  bool has_folder_it_needs() const noexcept { return has_spill_folder_ || !settings_.may_spill; }
 
   const EngineSettings settings_;
   const pid_t process_;
-  std::string spill_folder_;  ///< Empty if none could be made.
+  std::string spill_folder_;  ///< Empty if none may or could be made.
   bool has_spill_folder_ = false;
   bool is_retired_ = false;
   Catalog* catalog_ = nullptr;

@@ -13,8 +13,6 @@
 namespace inlay::sql {
 namespace {
 
-__extension__ using UInt128 = unsigned __int128;
-
 DataType conveyed_type(const DataType& type) {
   if (type.is_nested()) {
     std::vector<Field> fields;
@@ -64,50 +62,31 @@ void write_nulls(const Array& rows, duckdb_vector out) {
   duckdb_vector_ensure_validity_writable(out);
   std::uint64_t* const words = duckdb_vector_get_validity(out);
   const BitSpan is_valid = rows.validity();
-  for (std::size_t row = 0; row < rows.length(); ++row) words[row / 64] ^= std::uint64_t{!is_valid[row]} << (row % 64);
+  const std::size_t whole_bytes = is_valid.offset % 8 == 0 ? rows.length() / 8 : 0;
+  std::memcpy(words, is_valid.data + is_valid.offset / 8, whole_bytes);
+  for (std::size_t row = 8 * whole_bytes; row < rows.length(); ++row)
+    words[row / 64] ^= std::uint64_t{!is_valid[row]} << (row % 64);
 }
 
-/// DuckDB's string is Arrow's view, except that a long one has a pointer in place of its buffer and offset.
-void write_views(const Array& rows, duckdb_vector out) {
-  static_assert(sizeof(duckdb_string_t) == sizeof(BinaryView));
-  const std::span<const BinaryView> views = rows.unchecked_values<BinaryView>();
-  const std::span<const Buffer> buffers = std::span(rows.parts().buffers).subspan(1);
-  auto* const strings = static_cast<duckdb_string_t*>(duckdb_vector_get_data(out));
-  std::memcpy(strings, views.data(), views.size_bytes());
-  const bool has_nulls = rows.null_count() != 0;
-  for (std::size_t row = 0; row < views.size() && (has_nulls || !buffers.empty()); ++row) {
-    const BinaryView& view = views[row];
-    if (has_nulls && rows.is_null(row)) {
-      strings[row] = {};
-    } else if (view.size > BinaryView::max_inline) {
-      const std::uint8_t* const text = buffers[view.buffer].data() + view.offset;
-      strings[row].value.pointer.ptr = const_cast<char*>(reinterpret_cast<const char*>(text));
-    }
+/// DuckDB's type for conveyed values that it takes byte for byte, and otherwise the invalid type.
+duckdb_type plain_type_of(const DataType& type) {
+  switch (type.id()) {
+    case TypeId::int8: return DUCKDB_TYPE_TINYINT;
+    case TypeId::int16: return DUCKDB_TYPE_SMALLINT;
+    case TypeId::int32: return DUCKDB_TYPE_INTEGER;
+    case TypeId::int64: return DUCKDB_TYPE_BIGINT;
+    case TypeId::uint8: return DUCKDB_TYPE_UTINYINT;
+    case TypeId::uint16: return DUCKDB_TYPE_USMALLINT;
+    case TypeId::uint32: return DUCKDB_TYPE_UINTEGER;
+    case TypeId::uint64: return DUCKDB_TYPE_UBIGINT;
+    case TypeId::float32: return DUCKDB_TYPE_FLOAT;
+    case TypeId::float64: return DUCKDB_TYPE_DOUBLE;
+    case TypeId::date32: return DUCKDB_TYPE_DATE;
+    case TypeId::timestamp:
+      if (!type.time_zone().empty()) return DUCKDB_TYPE_TIMESTAMP_TZ;
+      return type.unit() == TimeUnit::microseconds ? DUCKDB_TYPE_TIMESTAMP : DUCKDB_TYPE_TIMESTAMP_NS;
+    default: return DUCKDB_TYPE_INVALID;
   }
-  write_nulls(rows, out);
-}
-
-void write_strings(const Array& rows, duckdb_vector out) {
-  constexpr std::size_t max_inline = BinaryView::max_inline;
-  const std::span<const std::int32_t> offsets = rows.unchecked_offsets();
-  const Buffer& bytes = rows.parts().buffers[1];
-  auto* const strings = static_cast<duckdb_string_t*>(duckdb_vector_get_data(out));
-  for (std::size_t row = 0; row < rows.length(); ++row) {
-    const auto size = static_cast<std::uint32_t>(offsets[row + 1] - offsets[row]);
-    const std::uint8_t* const text = bytes.data() + offsets[row];
-    // The size, and then the first bytes with zeros after the text's end. A copy of fixed length needs no branch.
-    UInt128 head = 0;
-    if (offsets[row] + sizeof(head) <= bytes.size()) {
-      std::memcpy(&head, text, sizeof(head));
-    } else if (size != 0) {
-      std::memcpy(&head, text, std::min<std::size_t>(size, max_inline));
-    }
-    head &= (UInt128{1} << (8 * std::min<std::size_t>(size, max_inline))) - 1;
-    head = (head << 32) | size;
-    std::memcpy(&strings[row], &head, sizeof(head));
-    if (size > max_inline) strings[row].value.pointer.ptr = const_cast<char*>(reinterpret_cast<const char*>(text));
-  }
-  write_nulls(rows, out);
 }
 
 /// DuckDB holds decimals of 10 to 18 digits in 64 bits.
@@ -120,7 +99,6 @@ void write_decimals(const Array& rows, duckdb_vector out) {
       fail(ErrorKind::invalid_input, "a value has more digits than {} holds", rows.type().to_string());
     }
   }
-  write_nulls(rows, out);
 }
 
 void check_conversion(duckdb_error_data outcome, ErrorKind kind) {
@@ -139,7 +117,11 @@ Field conveyed_field(const Field& field) {
 }
 
 InboundColumn::InboundColumn(duckdb_connection connection, const Field& field, AllocatorPtr allocator)
-    : connection_(connection), allocator_(std::move(allocator)), conveyed_({conveyed_field(field)}) {
+    : connection_(connection),
+      allocator_(std::move(allocator)),
+      conveyed_({conveyed_field(field)}),
+      plain_type_(plain_type_of(conveyed_[0].type)) {
+  if (plain_type_ != DUCKDB_TYPE_INVALID) return;
   ArrowSchema exported;
   export_schema(conveyed_, &exported);
   duckdb_error_data outcome = duckdb_schema_from_arrow(connection_, &exported, Out(schema_));
@@ -148,19 +130,33 @@ InboundColumn::InboundColumn(duckdb_connection connection, const Field& field, A
 }
 
 LogicalType InboundColumn::type() const {
+  if (plain_type_ != DUCKDB_TYPE_INVALID) return LogicalType(duckdb_create_logical_type(plain_type_));
   const Chunk sample = through_arrow(Array::nulls(conveyed_[0].type, 1));
   return LogicalType(duckdb_vector_get_column_type(duckdb_data_chunk_get_vector(sample.get(), 0)));
 }
 
-void InboundColumn::lend(const Array& rows, duckdb_vector out) const {
-  // DuckDB's own conversion of strings and decimals takes several times as long as decoding them did.
+/// DuckDB's own conversion from Arrow takes longer than decoding the values did, so the usual types avoid it.
+void InboundColumn::lend(const Array& rows, DictionaryLender& dictionaries, duckdb_vector out) const {
+  if (DictionaryLender::takes(rows)) {
+    dictionaries.lend(rows, out);
+    return write_nulls(rows, out);
+  }
+  if (is_plain_strings(rows.type())) {
+    write_strings(rows, static_cast<duckdb_string_t*>(duckdb_vector_get_data(out)));
+    return write_nulls(rows, out);
+  }
   const DataType& type = conveyed_[0].type;
-  if (rows.type().layout() == Layout::views) return write_views(rows, out);
-  if (rows.type().layout() == Layout::offsets) return write_strings(rows, out);
   const Array conveyed = compute::cast(rows, type, allocator_);
-  if (type.id() == TypeId::decimal128 && type.precision() > 9 && type.precision() <= 18)
-    return write_decimals(conveyed, out);
-  duckdb_vector_reference_vector(out, duckdb_data_chunk_get_vector(through_arrow(conveyed).get(), 0));
+  if (plain_type_ != DUCKDB_TYPE_INVALID) {
+    const std::size_t width = type.byte_width();
+    std::memcpy(duckdb_vector_get_data(out), conveyed.parts().buffers[0].data() + conveyed.parts().offset * width,
+                rows.length() * width);
+  } else if (type.id() == TypeId::decimal128 && type.precision() > 9 && type.precision() <= 18) {
+    write_decimals(conveyed, out);
+  } else {
+    return duckdb_vector_reference_vector(out, duckdb_data_chunk_get_vector(through_arrow(conveyed).get(), 0));
+  }
+  write_nulls(conveyed, out);
 }
 
 Chunk InboundColumn::through_arrow(const Array& conveyed) const {

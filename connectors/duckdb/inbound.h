@@ -3,6 +3,7 @@
 #include <inlay/array.h>
 
 #include "connectors/duckdb/handles.h"
+#include "connectors/duckdb/string_vectors.h"
 
 namespace inlay::sql {
 
@@ -16,9 +17,9 @@ class InboundColumn {
   InboundColumn(duckdb_connection connection, const Field& field, AllocatorPtr allocator);
 
   LogicalType type() const;
-  /// Makes a fresh vector of `type()` refer to the rows' memory, which the caller keeps alive until the scan is asked
-  /// for its next chunk. Throws if a value would change.
-  void lend(const Array& rows, duckdb_vector out) const;
+  /// Fills a fresh vector of `type()`. It may refer to the rows' memory, which the caller keeps alive until the scan is
+  /// asked for its next chunk. Throws if a value would change.
+  void lend(const Array& rows, DictionaryLender& dictionaries, duckdb_vector out) const;
 
  private:
   Chunk through_arrow(const Array& conveyed) const;
@@ -26,6 +27,8 @@ class InboundColumn {
   duckdb_connection connection_;
   AllocatorPtr allocator_;
   Schema conveyed_;
+  duckdb_type
+      plain_type_;  ///< Invalid unless DuckDB lays the values out as Arrow does, and then there is no `schema_`.
   Owned<duckdb_arrow_converted_schema, duckdb_destroy_arrow_converted_schema> schema_;
 };
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <inlay/data_type.h>
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -25,6 +27,15 @@ inline void make_distinct(std::span<std::string> names) {
       name = fmt::format("{}_{}", stem, ++ending->second);
     } while (!taken.insert(to_lower(name)).second);
   }
+}
+
+/// Whether scans and filters can tell this column from all others by its name.
+inline bool has_own_name(const Schema& schema, std::size_t column) {
+  const std::string& name = schema[column].name;
+  const auto is_confusable = [&](const Field& other) {
+    return other.name == name || (other.type.is_nested() && name.starts_with(other.name + '.'));
+  };
+  return !name.empty() && std::ranges::count_if(schema.fields(), is_confusable) == 1;
 }
 
 }  // namespace inlay::sql

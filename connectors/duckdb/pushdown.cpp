@@ -1,7 +1,6 @@
 #include "connectors/duckdb/pushdown.h"
 
 #include <inlay/error.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <array>
@@ -9,13 +8,11 @@
 
 #include "compute/cast.h"
 #include "connectors/duckdb/inbound.h"
-#include "connectors/duckdb/shared_scan.h"
+#include "connectors/duckdb/names.h"
 #include "connectors/duckdb/table_function.h"
 
 namespace inlay::sql {
 namespace {
-
-using Json = simdjson::dom::element;
 
 /// Ends the translation of one condition.
 struct NotTranslated : std::exception {};
@@ -24,67 +21,8 @@ void expect(bool holds) {
   if (!holds) throw NotTranslated();
 }
 
-/// Empty unless the node is an object with such a text.
-std::string_view text_in(Json node, std::string_view key) {
-  std::string_view text;
-  return node[key].get(text) == simdjson::SUCCESS ? text : "";
-}
-
-/// Calls `action` for each object at any depth whose `type` is this.
-template <class Action>
-void for_each_node(Json node, std::string_view type, const Action& action) {
-  if (text_in(node, "type") == type) action(node);
-  if (node.is_array()) {
-    for (const Json item : node) for_each_node(item, type, action);
-  } else if (node.is_object()) {
-    for (const auto member : simdjson::dom::object(node)) for_each_node(member.value, type, action);
-  }
-}
-
 /// The type that a parameter has in the plan, which omits its casts. It is NULL if the parameter has several.
 Json planned_type(Json parameter) { return parameter["parameter_data"]["value"]["type"]; }
-
-/// The kinds of column whose conditions may mean something else once the parameters have their values. Each operand of
-/// `BETWEEN` is cast to the widest type among them, and the plan no longer shows which operands belonged together.
-class UnsettledTypes {
- public:
-  UnsettledTypes(Json plan, Parameters parameters) {
-    for_each_node(plan, "VALUE_PARAMETER", [&](Json node) {
-      const Parameter* const parameter = find_parameter(parameters, text_in(node, "identifier"));
-      if (parameter != nullptr && !parameter->value().is_null()) add(parameter->value().type(), planned_type(node));
-    });
-  }
-
-  bool contains(const DataType& type) const {
-    if (type.is_number()) return numbers_;
-    return type.id() == TypeId::date32 || type.id() == TypeId::timestamp ? times_ : others_;
-  }
-
- private:
-  void add(const DataType& own, Json planned) {
-    if (own.is_string()) return;  // Text takes the type of what it meets.
-    const std::string_view id = text_in(planned, "id");
-    if (id == "NULL") {
-      numbers_ = times_ = others_ = true;
-    } else if (id.ends_with("INT") || id.ends_with("INTEGER") || id == "DECIMAL") {
-      std::int64_t scale = 0;
-      if (planned["type_info"]["scale"].get(scale) != simdjson::SUCCESS) scale = 0;
-      numbers_ |= !own.is_integer() && !(own.is_decimal() && own.scale() <= scale);
-    } else if (id == "FLOAT") {
-      numbers_ |= own.id() == TypeId::float64;
-    } else if (id == "DATE" || id.starts_with("TIMESTAMP")) {
-      const bool is_planned = own.id() == TypeId::timestamp && own.unit() != TimeUnit::nanoseconds &&
-                              id == (own.time_zone().empty() ? "TIMESTAMP" : "TIMESTAMP WITH TIME ZONE");
-      times_ |= own.id() != TypeId::date32 && !is_planned;
-    } else if (id == "VARCHAR" || id == "BOOLEAN") {
-      others_ |= id == "VARCHAR" || own.id() != TypeId::boolean;
-    }
-  }
-
-  bool numbers_ = false;
-  bool times_ = false;
-  bool others_ = false;
-};
 
 struct ComparisonName {
   std::string_view name;
@@ -208,11 +146,7 @@ class ConditionTranslator {
 
   Expression compare(Json reference, Comparison comparison, Json constant) const {
     const Column column = column_of(reference);
-    const Literal literal = literal_of(constant, column.type);
-    // In DuckDB, NaN is above all numbers. In inlay it is neither above nor below.
-    if (column.type.is_floating() && comparison == Comparison::greater) return !(column.reference <= literal);
-    if (column.type.is_floating() && comparison == Comparison::greater_equal) return !(column.reference < literal);
-    return Expression::compare(column.reference, comparison, literal);
+    return comparison_in_sql(column.reference, column.type, comparison, literal_of(constant, column.type));
   }
 
   Expression translate_in(Json node) const {
@@ -240,12 +174,9 @@ class ConditionTranslator {
 
   Column column_of(Json node) const {
     expect(text_in(node, "type") == "BOUND_REF");
-    const std::uint64_t declared = scan_["column_indexes"].at(static_cast<std::uint64_t>(node["index"]))["index"];
-    const std::size_t position = declared - placeholder_columns;
-    expect(position < schema_.size() && has_own_name(schema_, position));
-    const Field& field = schema_[position];
-    expect(field.extension_name().empty() && field.type.value_type().id() != TypeId::float16);
-    return {ColumnRef(field.name), conveyed_field(field).type};
+    const std::optional<std::size_t> position = testable_column(scan_, node["index"], schema_);
+    expect(position.has_value());
+    return {ColumnRef(schema_[*position].name), conveyed_field(schema_[*position]).type};
   }
 
   /// Never NaN, an infinity or null: JSON has no such numbers, and the optimiser removes comparisons with null.
@@ -264,74 +195,60 @@ class ConditionTranslator {
   UnsettledTypes unsettled_;
 };
 
-/// Finds each scan of a source in a plan, with the conditions of the filter right above it.
-class ScanFinder {
- public:
-  ScanFinder(std::span<const NamedSource> sources, Parameters parameters, UnsettledTypes unsettled)
-      : sources_(sources), parameters_(parameters), unsettled_(unsettled), scans_(sources.size()) {}
-
-  void visit(Json node, std::optional<Json> filter = {}) {
-    if (text_in(node, "type") == "LOGICAL_GET" && text_in(node, "name") == scan_function) return add(node, filter);
-    if (text_in(node, "type") == "LOGICAL_FILTER") return visit(node["children"].at(0), node);
-    if (node.is_array()) {
-      for (const Json item : node) visit(item);
-    } else if (node.is_object()) {
-      for (const auto member : simdjson::dom::object(node)) visit(member.value);
-    }
-  }
-
-  /// A scan does not learn which place in the plan it serves, so it keeps the rows that any of them needs.
-  std::vector<Expression> filters() const {
-    std::vector<Expression> united;
-    for (const std::vector<Expression>& scans : scans_) {
-      const bool needs_all = scans.empty() || std::ranges::any_of(scans, &Expression::empty);
-      united.push_back(needs_all ? Expression() : Expression::any_of(scans));
-    }
-    return united;
-  }
-
- private:
-  void add(Json scan, std::optional<Json> filter) {
-    const std::uint64_t source = scan["parameters"].at(0)["value"];
-    std::vector<Expression>& scans = scans_.at(source);
-    std::vector<Expression> conditions;
-    if (filter) {
-      const ConditionTranslator translator(scan, sources_[source].rows.schema(), parameters_, unsettled_);
-      for (const Json node : (*filter)["expressions"]) {
-        if (const auto condition = translator.try_translate(node)) conditions.push_back(*condition);
-      }
-    }
-    scans.push_back(conditions.empty() ? Expression() : Expression::all_of(conditions));
-  }
-
-  std::span<const NamedSource> sources_;
-  Parameters parameters_;
-  UnsettledTypes unsettled_;
-  std::vector<std::vector<Expression>> scans_;
-};
-
-std::set<std::string> computed_names(Json plan) {
-  std::set<std::string> names;
-  for_each_node(plan, "LOGICAL_PROJECTION", [&](Json projection) {
-    for (const Json column : projection["expressions"]) {
-      if (text_in(column, "type") != "BOUND_REF") names.emplace(text_in(column, "alias"));
-    }
-  });
-  return names;
-}
-
 }  // namespace
 
-PlanSummary summarize_plan(const std::string& plan, std::span<const NamedSource> sources, Parameters parameters) {
-  try {
-    simdjson::dom::parser parser;
-    const Json root = parser.parse(plan)["plans"];
-    ScanFinder finder(sources, parameters, UnsettledTypes(root, parameters));
-    finder.visit(root);
-    return {finder.filters(), computed_names(root)};
-  } catch (const simdjson::simdjson_error&) {
-    return {std::vector<Expression>(sources.size()), {}};
+UnsettledTypes::UnsettledTypes(Json plan, Parameters parameters) {
+  for_each_node(plan, "VALUE_PARAMETER", [&](Json node) {
+    const Parameter* const parameter = find_parameter(parameters, text_in(node, "identifier"));
+    if (parameter != nullptr && !parameter->value().is_null()) add(parameter->value().type(), planned_type(node));
+  });
+}
+
+bool UnsettledTypes::contains(const DataType& type) const {
+  if (type.is_number()) return numbers_;
+  return type.id() == TypeId::date32 || type.id() == TypeId::timestamp ? times_ : others_;
+}
+
+void UnsettledTypes::add(const DataType& own, Json planned) {
+  if (own.is_string()) return;  // Text takes the type of what it meets.
+  const std::string_view id = text_in(planned, "id");
+  if (id == "NULL") {
+    numbers_ = times_ = others_ = true;
+  } else if (id.ends_with("INT") || id.ends_with("INTEGER") || id == "DECIMAL") {
+    std::int64_t scale = 0;
+    if (planned["type_info"]["scale"].get(scale) != simdjson::SUCCESS) scale = 0;
+    numbers_ |= !own.is_integer() && !(own.is_decimal() && own.scale() <= scale);
+  } else if (id == "FLOAT") {
+    numbers_ |= own.id() == TypeId::float64;
+  } else if (id == "DATE" || id.starts_with("TIMESTAMP")) {
+    const bool is_planned = own.id() == TypeId::timestamp && own.unit() != TimeUnit::nanoseconds &&
+                            id == (own.time_zone().empty() ? "TIMESTAMP" : "TIMESTAMP WITH TIME ZONE");
+    times_ |= own.id() != TypeId::date32 && !is_planned;
+  } else if (id == "VARCHAR" || id == "BOOLEAN") {
+    others_ |= id == "VARCHAR" || own.id() != TypeId::boolean;
   }
+}
+
+std::optional<std::size_t> testable_column(Json scan, std::uint64_t output, const Schema& schema) {
+  const std::uint64_t declared = scan["column_indexes"].at(output)["index"];
+  const std::size_t position = declared - placeholder_columns;
+  if (position >= schema.size() || !has_own_name(schema, position)) return std::nullopt;
+  const Field& field = schema[position];
+  if (!field.extension_name().empty() || field.type.value_type().id() == TypeId::float16) return std::nullopt;
+  return position;
+}
+
+Expression comparison_in_sql(const ColumnRef& column, const DataType& type, Comparison comparison,
+                             const Literal& literal) {
+  // In DuckDB, NaN is above all numbers. In inlay it is neither above nor below.
+  if (type.is_floating() && comparison == Comparison::greater) return !(column <= literal);
+  if (type.is_floating() && comparison == Comparison::greater_equal) return !(column < literal);
+  return Expression::compare(column, comparison, literal);
+}
+
+std::optional<Expression> translate_condition(Json condition, Json scan, const Schema& schema, Parameters parameters,
+                                              UnsettledTypes unsettled) {
+  return ConditionTranslator(scan, schema, parameters, unsettled).try_translate(condition);
 }
 
 }  // namespace inlay::sql

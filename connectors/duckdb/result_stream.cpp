@@ -1,5 +1,7 @@
 #include "connectors/duckdb/result_stream.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "connectors/duckdb/names.h"
 
@@ -19,6 +21,16 @@ const Field* source_field(std::span<const NamedSource> sources, const std::strin
   return found;
 }
 
+/// Unlike durations, those may have months.
+bool has_intervals(std::span<const NamedSource> sources) {
+  const auto has_months = [](const Field& field) {
+    return field.type.id() == TypeId::interval_month_day_nano || field.type.id() == TypeId::interval_months;
+  };
+  return std::ranges::any_of(sources, [&](const NamedSource& source) {
+    return std::ranges::any_of(source.rows.schema().fields(), has_months);
+  });
+}
+
 }  // namespace
 
 ResultStream::ResultStream(std::shared_ptr<Session> session, std::vector<std::string> names)
@@ -33,7 +45,11 @@ ResultStream::ResultStream(std::shared_ptr<Session> session, std::vector<std::st
     const LogicalType type(duckdb_column_logical_type(result, i));
     in_column(names[i], [&] { columns_.emplace_back(names[i], type.get()); });
     if (const Field* original = source_field(session_->sources(), names[i])) {
-      columns_.back().restore(*original, session_->is_computed(duckdb_column_name(result, i)));
+      const bool is_computed = session_->plan().computed_names.contains(duckdb_column_name(result, i));
+      const bool may_have_months =
+          session_->plan().computes_months || (is_computed && has_intervals(session_->sources()));
+      if (!may_have_months || duckdb_get_type_id(type.get()) != DUCKDB_TYPE_INTERVAL)
+        columns_.back().restore(*original, is_computed);
     }
     builders_.emplace_back(fields.emplace_back(columns_.back().field()), session_->allocator());
   }

@@ -2,10 +2,13 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/tasks.h"
 #include "base/utf8.h"
-#include "connectors/duckdb/pushdown.h"
+#include "connectors/duckdb/sql_text.h"
+#include "connectors/duckdb/top_rows.h"
 
 namespace inlay::sql {
 namespace {
@@ -17,8 +20,16 @@ AllocatorPtr scan_allocator(const QueryOptions& options) {
   return Allocator::create("a quarter of option `memory_limit`", *options.memory_limit / 4);
 }
 
-EngineSettings engine_settings(const QueryOptions& options, int threads) {
-  return {threads, options.memory_limit ? std::optional(*options.memory_limit / 2) : std::nullopt};
+EngineSettings engine_settings(const QueryOptions& options, const Catalog& catalog) {
+  return {catalog.threads, options.memory_limit ? std::optional(*options.memory_limit / 2) : std::nullopt,
+          options.may_spill && std::ranges::none_of(catalog.sources, &Scanner::has_keys, &NamedSource::rows)};
+}
+
+void check_text(const std::string& sql) {
+  if (sql.find('\0') != std::string::npos || !is_utf8(sql)) fail(ErrorKind::invalid_input, "the SQL is not UTF-8 text");
+  const auto is_called = [&](std::string_view function) { return may_call(sql, function); };
+  if (may_have_word(sql, "system") && std::ranges::any_of(hidden_functions, is_called))
+    fail(ErrorKind::invalid_input, "{}", locked_message);
 }
 
 /// DuckDB's messages quote the query and the data, and have a line that points at the mistake.
@@ -33,13 +44,15 @@ std::string printable_lines(std::string_view text) {
 }
 
 /// In place of DuckDB's advice, which is about settings and tables that a query does not have.
-std::string with_own_advice(const std::string& message, std::span<const NamedSource> sources) {
+std::string with_own_advice(const std::string& message, std::span<const NamedSource> sources, bool may_spill) {
   const std::string cause = message.substr(0, message.find('\n'));
-  if (message.starts_with("Out of Memory Error")) return cause + "; the engine gets half of option `memory_limit`";
+  if (message.starts_with("Out of Memory Error")) {
+    return cause + "; the engine gets half of option `memory_limit`" +
+           (may_spill ? "" : ", and spills no rows that must stay encrypted on disk");
+  }
   if (message.starts_with("Permission Error")) return cause + "; a query reads only the sources that it is given";
-  if (message.starts_with("Binder Error: Macro enable_logging(") ||
-      message.starts_with("Binder Error: Macro enable_profiling(")) {
-    return "the settings of the engine are locked";
+  for (const std::string_view name : hidden_functions) {
+    if (message.starts_with(fmt::format("Binder Error: Macro {}(", name))) return std::string(locked_message);
   }
   if (!message.starts_with("Catalog Error: Table with name")) return message;
   std::vector<std::string> names;
@@ -53,7 +66,8 @@ std::string with_own_advice(const std::string& message, std::span<const NamedSou
 Session::Session(std::vector<NamedSource> sources, const QueryOptions& options, Explain explain)
     : catalog_(std::move(sources), TaskGroup(options.threads).threads(), scan_allocator(options)),
       explain_(std::move(explain)),
-      engine_(Engine::lend(engine_settings(options, catalog_.threads), catalog_)),
+      settings_(engine_settings(options, catalog_)),
+      engine_(Engine::lend(settings_, catalog_)),
       connection_(engine_->connect()),
       watcher_(connection_.get(), catalog_.is_stopped) {
   catalog_.connection = connection_.get();
@@ -71,7 +85,8 @@ void Session::fail_with(const char* message, duckdb_error_type type) {
   if (type == DUCKDB_ERROR_INTERNAL || type == DUCKDB_ERROR_FATAL) engine_->retire();
   if (*catalog_.is_stopped) throw Error(ErrorKind::io, "interrupted", {}, std::errc::interrupted);
   catalog_.throw_noted_failure();
-  const std::string text = with_own_advice(message != nullptr ? message : "DuckDB has failed", catalog_.sources);
+  const std::string text =
+      with_own_advice(message != nullptr ? message : "DuckDB has failed", catalog_.sources, settings_.may_spill);
   const ErrorKind kind = type == DUCKDB_ERROR_OUT_OF_MEMORY ? ErrorKind::limit
                          : type == DUCKDB_ERROR_IO          ? ErrorKind::io
                                                             : ErrorKind::invalid_input;
@@ -109,27 +124,48 @@ void Session::set_variable(const std::string& name, const Value& value) {
   run(statement.get());
 }
 
-void Session::push_filters_down(const std::string& sql, Parameters parameters) {
+/// Null if the statement gives no rows.
+Chunk Session::only_chunk_of(duckdb_prepared_statement statement) {
+  run(statement);
+  Chunk chunk = fetch();
+  if (chunk) fetch();  // A statement that is left unfinished would end the transaction.
+  return chunk;
+}
+
+void Session::read_plan(const std::string& sql, Parameters parameters) {
   // That optimiser hides a long list of values in a join, which is faster to run.
-  run(prepare("SET disabled_optimizers = 'in_clause'").get());
+  const bool has_list = may_have_word(sql, "in");
+  if (has_list) run(prepare("SET disabled_optimizers = 'in_clause'").get());
   const Prepared statement = prepare("SELECT json_serialize_plan($1::VARCHAR, optimize := true, skip_null := true)");
   duckdb_bind_varchar_length(statement.get(), 1, sql.data(), sql.size());
-  run(statement.get());
-  const Chunk row = fetch();
-  auto* const plan = static_cast<duckdb_string_t*>(duckdb_vector_get_data(duckdb_data_chunk_get_vector(row.get(), 0)));
-  const std::string text(duckdb_string_t_data(plan), duckdb_string_t_length(*plan));
-  PlanSummary summary = summarize_plan(text, catalog_.sources, parameters);
-  catalog_.filters = std::move(summary.filters);
-  computed_names_ = std::move(summary.computed_names);
-  // Functions such as `system.main.enable_logging` change the engine in spite of its lock.
-  if ((sql + text).find("enable_") != std::string::npos) engine_->retire();
-  fetch();  // A statement that is left unfinished would end the transaction.
-  run(prepare("RESET disabled_optimizers").get());
+  const Chunk row = only_chunk_of(statement.get());
+  if (has_list) run(prepare("RESET disabled_optimizers").get());
+  auto* const text = static_cast<duckdb_string_t*>(duckdb_vector_get_data(duckdb_data_chunk_get_vector(row.get(), 0)));
+  plan_ = summarize_plan({duckdb_string_t_data(text), duckdb_string_t_length(*text)}, catalog_.sources, parameters);
+  catalog_.uses = plan_.uses;
+}
+
+/// Ranks the key alone, so that the statement reads its other columns only in the pages that hold the best rows. The
+/// two ends come first: where the key rises or falls with the rows, their bound rules out all that lies between.
+void Session::narrow_to_top_rows(std::size_t source) {
+  SourceUse& use = catalog_.uses[source];
+  const NamedSource& named = catalog_.sources[source];
+  const std::size_t pieces = use.top ? pieces_to_rank(named, *use.top, catalog_) : 0;
+  if (pieces == 0) return;
+  const Expression given = use.filter;
+  for (const bool reads_only_ends : {true, false}) {
+    if (reads_only_ends && pieces < least_pieces_to_sample) continue;
+    use.reads_only_ends = reads_only_ends;
+    const Chunk last_key = only_chunk_of(prepare(last_key_sql(source, *use.top)).get());
+    const std::optional<Expression> bound =
+        last_key ? bound_of(last_key.get(), named.rows.schema(), *use.top) : std::nullopt;
+    if (bound) use.filter = given.empty() ? *bound : *bound && given;
+  }
 }
 
 void Session::start(const std::string& sql, Parameters parameters) {
-  if (sql.find('\0') != std::string::npos || !is_utf8(sql)) fail(ErrorKind::invalid_input, "the SQL is not UTF-8 text");
-  catalog_.filters.assign(catalog_.sources.size(), Expression());
+  check_text(sql);
+  catalog_.uses.assign(catalog_.sources.size(), {});
   Owned<duckdb_extracted_statements, duckdb_destroy_extracted> statements;
   const std::size_t count = duckdb_extract_statements(connection_.get(), sql.c_str(), Out(statements));
   if (count == 0) {
@@ -156,8 +192,9 @@ void Session::start(const std::string& sql, Parameters parameters) {
     }
     if (count > 1 || type != DUCKDB_STATEMENT_TYPE_SELECT) {
       engine_->retire();
-    } else {
-      push_filters_down(sql, parameters);
+    } else if (!catalog_.sources.empty()) {
+      read_plan(sql, parameters);
+      for (std::size_t source = 0; source < catalog_.sources.size(); ++source) narrow_to_top_rows(source);
     }
     run(statement.get());
   }

@@ -9,7 +9,7 @@
 
 #include "connectors/duckdb/catalog.h"
 #include "connectors/duckdb/engine.h"
-#include "connectors/duckdb/parameters.h"
+#include "connectors/duckdb/plan_summary.h"
 
 namespace inlay::sql {
 
@@ -35,8 +35,8 @@ class Session {
   /// Its next rows, or null at its end.
   Chunk fetch();
 
-  /// Whether the plan shows that a column of this name is computed. Not every statement has a plan to read.
-  bool is_computed(const std::string& name) const { return computed_names_.contains(name); }
+  /// What the last statement's plan shows. Not every statement has one to read.
+  const PlanSummary& plan() const noexcept { return plan_; }
 
   std::span<const NamedSource> sources() const noexcept { return catalog_.sources; }
   const AllocatorPtr& allocator() const noexcept { return catalog_.allocator; }
@@ -45,17 +45,20 @@ class Session {
   Prepared prepare(const std::string& sql);
   void bind(duckdb_prepared_statement statement, Parameters parameters, std::set<const Parameter*>& used);
   void run(duckdb_prepared_statement statement);
-  void push_filters_down(const std::string& sql, Parameters parameters);
+  Chunk only_chunk_of(duckdb_prepared_statement statement);
+  void read_plan(const std::string& sql, Parameters parameters);
+  void narrow_to_top_rows(std::size_t source);
   [[noreturn]] void fail_with(const char* message, duckdb_error_type type = DUCKDB_ERROR_INVALID);
 
   // Each member is used by those after it.
   Catalog catalog_;
   Explain explain_;
+  EngineSettings settings_;
   Engine::Lease engine_;
   Connection connection_;
   InterruptWatcher watcher_;
   Result result_;
-  std::set<std::string> computed_names_;
+  PlanSummary plan_;
 };
 
 }  // namespace inlay::sql

@@ -2,6 +2,7 @@
 
 #include <inlay/record_batch.h>
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -11,32 +12,48 @@
 
 namespace inlay::sql {
 
-/// One scan of a source, from which DuckDB's threads take rows in turn. Members may be called concurrently.
+/// One scan of a source, from which DuckDB's threads take rows. Members may be called concurrently.
+///
+/// Where it can, it hands out pieces, and each thread decodes its own while they fit its cache. Otherwise the threads
+/// take turns at one stream, which decodes ahead on inlay's threads.
 class SharedScan {
  public:
-  /// `columns` are positions in the source's schema. With none, the batches only count rows.
+  /// How far one of DuckDB's threads has come.
+  struct Cursor {
+    Scanner::Piece piece;
+    RecordBatch batch;
+    std::size_t next_row = 0;
+    std::vector<DictionaryLender> dictionaries;  ///< One for each column.
+  };
+
+  /// `columns` are positions in the source's schema. With none, the chunks only count rows.
   SharedScan(const Catalog& catalog, std::size_t source, std::vector<std::size_t> columns);
 
-  /// Some more rows, in the source's order, or nothing at its end.
-  std::optional<RecordBatch> next();
-  /// Makes the output's vectors, which are in the order of `columns`, refer to some of those rows.
-  void lend(const RecordBatch& batch, ItemRange rows, duckdb_data_chunk output) const;
+  /// How many of DuckDB's threads should take rows.
+  int engine_threads() const noexcept { return engine_threads_; }
+  /// Gives the output, whose vectors are in the order of `columns`, a thread's next rows, or none at the end. A thread
+  /// that is alone gets the rows in the source's order.
+  void fill(Cursor& cursor, duckdb_data_chunk output);
 
  private:
-  std::optional<RecordBatch> read();
+  void divide_work(const SourceUse& use, bool is_in_memory);
+  std::optional<RecordBatch> next_of_pieces(Scanner::Piece& piece);
+  std::optional<RecordBatch> next_of_stream();
+  std::optional<RecordBatch> read_stream();
 
   const Catalog& catalog_;
   std::vector<std::size_t> positions_;  ///< Of the columns in the scanner's batches.
   Scanner scanner_;
   std::vector<InboundColumn> columns_;
+  int engine_threads_;
 
-  std::mutex mutex_;
+  std::vector<Scanner::Piece> pieces_;
+  std::atomic<std::size_t> next_piece_ = 0;
+
+  std::mutex mutex_;  // For the stream, which serves if there are no pieces.
   BatchStream stream_;
   bool has_ended_ = false;
   RecordBatch rest_;
 };
-
-/// Whether scans and filters can tell this column from all others by its name.
-bool has_own_name(const Schema& schema, std::size_t column);
 
 }  // namespace inlay::sql

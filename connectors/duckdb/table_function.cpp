@@ -13,12 +13,6 @@ namespace {
 /// A source whose size is unknown is taken to be large, so that a join does not hold it in memory.
 constexpr std::uint64_t presumed_rows = 10'000'000;
 
-/// The rows that one thread has taken from a scan.
-struct Morsel {
-  RecordBatch batch;
-  std::size_t next_row = 0;
-};
-
 template <class T>
 void destroy(void* object) noexcept {
   delete static_cast<T*>(object);
@@ -77,28 +71,23 @@ void begin_scan(duckdb_init_info info) {
       column -= placeholder_columns;
     }
     const std::size_t source = *static_cast<std::size_t*>(duckdb_init_get_bind_data(info));
-    duckdb_init_set_init_data(info, new SharedScan(catalog, source, std::move(columns)), destroy<SharedScan>);
+    auto* const scan = new SharedScan(catalog, source, std::move(columns));
+    duckdb_init_set_init_data(info, scan, destroy<SharedScan>);
     // Where the order of the rows shows in the result, DuckDB uses one thread whatever this says.
-    duckdb_init_set_max_threads(info, catalog.threads);
+    duckdb_init_set_max_threads(info, scan->engine_threads());
   });
 }
 
 void begin_thread(duckdb_init_info info) {
-  guarded(info, duckdb_init_get_extra_info(info), duckdb_init_set_error,
-          [&](const Catalog&) { duckdb_init_set_init_data(info, new Morsel, destroy<Morsel>); });
+  guarded(info, duckdb_init_get_extra_info(info), duckdb_init_set_error, [&](const Catalog&) {
+    duckdb_init_set_init_data(info, new SharedScan::Cursor, destroy<SharedScan::Cursor>);
+  });
 }
 
 void scan_chunk(duckdb_function_info info, duckdb_data_chunk output) {
   guarded(info, duckdb_function_get_extra_info(info), duckdb_function_set_error, [&](const Catalog&) {
     SharedScan& scan = *static_cast<SharedScan*>(duckdb_function_get_init_data(info));
-    Morsel& morsel = *static_cast<Morsel*>(duckdb_function_get_local_init_data(info));
-    if (morsel.next_row == morsel.batch.num_rows()) {
-      morsel = {};  // Its memory may be needed for the next.
-      morsel.batch = scan.next().value_or(RecordBatch());
-    }
-    const std::size_t count = std::min<std::size_t>(morsel.batch.num_rows() - morsel.next_row, duckdb_vector_size());
-    if (count != 0) scan.lend(morsel.batch, {morsel.next_row, count}, output);
-    morsel.next_row += count;
+    scan.fill(*static_cast<SharedScan::Cursor*>(duckdb_function_get_local_init_data(info)), output);
   });
 }
 

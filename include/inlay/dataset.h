@@ -110,6 +110,14 @@ class INLAY_API Scanner {
   /// all sources are binary files, where that costs no copy. `allocator` serves unless the dataset's is tighter.
   [[nodiscard]] Scanner narrowed(const ScanOptions& options, const AllocatorPtr& allocator = {}) const;
 
+  /// Gives the next batch of one piece of a scan, on the calling thread alone, or nothing at its end.
+  using Piece = std::function<std::optional<RecordBatch>()>;
+  /// The scan's rows, in order, as pieces for a query engine's own threads. A batch may have a column of strings as the
+  /// dictionary that it is stored as. There are none where `stream` serves better, as for text or remote files.
+  [[nodiscard]] std::vector<Piece> pieces() const;
+  /// Whether a source was given keys, so that its rows may be secret.
+  bool has_keys() const;
+
   /// Cuts the scan, between files and row groups, into pieces of about `bytes` stored bytes for `read_split`. They
   /// give the scan's rows in its order. Throws ErrorKind::unsupported if it picks rows by their position, as a
   /// limit does, or for a source that is no file.

@@ -142,7 +142,9 @@ class Frame {
   [[nodiscard]] Table to_table(const QueryOptions& options = {}) const { return Table(*stream(options)); }
   /// The `threads` and `memory_limit` of the options count for the engine too.
   WriteSummary write(const std::string& destination, DatasetWriteOptions options = {}) const {
-    const QueryOptions running{.threads = options.threads, .memory_limit = options.memory_limit};
+    const QueryOptions running{.threads = options.threads,
+                               .memory_limit = options.memory_limit,
+                               .may_spill = options.parquet.encryption.footer_key.empty()};
     options.memory_limit = running.memory_quarter();
     return write_dataset(*stream(running), destination, options);
   }

@@ -50,7 +50,7 @@ struct INLAY_API NamedSource {
       : name(std::move(its_name)), rows(std::move(its_rows)), estimated_rows(rows.estimated_rows()) {}
   NamedSource(std::string its_name, const Dataset& dataset) : NamedSource(std::move(its_name), dataset.scan()) {}
   NamedSource(std::string its_name, const Table& table)
-      : name(std::move(its_name)), rows(Dataset(table).scan()), estimated_rows(table.num_rows()) {}
+      : name(std::move(its_name)), rows(Dataset(table).scan()), estimated_rows(table.num_rows()), is_in_memory(true) {}
 
   /// Opens a location with options that are meant for several: those for text apply only to text, and those for
   /// databases only to a database. Of a database it reads the table called `name`, unless the options choose.
@@ -59,16 +59,19 @@ struct INLAY_API NamedSource {
   std::string name;
   Scanner rows;
   std::optional<std::uint64_t> estimated_rows;  ///< By this, the engine orders its joins.
+  bool is_in_memory = false;  ///< Then there is nothing to decode, and the engine filters the rows itself.
 };
 
 struct QueryOptions {
   /// The values of `$name`. Those of `?` and of `$1` have the names "1", "2" and so on.
   std::vector<std::pair<std::string, Parameter>> parameters{};
-  /// For the engine, and for the scans that feed it. 0 is one for each core.
+  /// For the engine and the scans that feed it, together. 0 is one for each core.
   int threads = 0;
   /// At least 32 MiB. The engine gets half of it, and keeps what does not fit in a temporary folder. The scans get a
   /// quarter, and a quarter is left for whatever takes the result.
   std::optional<std::size_t> memory_limit{};
+  /// The temporary folder holds rows in the clear. So a query also does not spill if any source was given keys.
+  bool may_spill = true;
 
   std::optional<std::size_t> memory_quarter() const noexcept {
     return memory_limit ? std::optional(*memory_limit / 4) : std::nullopt;

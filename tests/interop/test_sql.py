@@ -49,6 +49,10 @@ def with_connector():
     product.require_connector("duckdb")
 
 
+class CSource(ctypes.Structure):
+    _fields_ = [*((name, ctypes.c_char_p) for name in ("name", "location", "options")), ("stream", ctypes.c_void_p)]
+
+
 def rows(sql, sources=None, parameters=(), **options):
     return [tuple(row.values()) for row in pa.table(inlay.query(sql, sources, parameters, **options)).to_pylist()]
 
@@ -204,12 +208,21 @@ def test_coarse_timestamps_are_compared_as_microseconds(unit):
         inlay.query("FROM t", {"t": pa.table({"ts": pa.array([2**62], type_)})}).to_table()
 
 
-def test_a_result_that_does_not_fit_its_namesake_is_told_the_cure():
-    sources = {"t": pa.table({"d": [timedelta(days=1)]})}
-    assert rows("SELECT d * 2 AS d FROM t", sources) == [(timedelta(days=2),)]
-    with pytest.raises(inlay.Error, match=r"column d.*another alias"):
-        inlay.query("SELECT INTERVAL 1 MONTH AS d FROM t", sources).to_table()
-    assert rows("SELECT INTERVAL 1 MONTH AS other FROM t", sources) == [((1, 0, 0),)]
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("SELECT d * 2 + INTERVAL 1 DAY AS d FROM t", timedelta(days=3)),
+        ("SELECT max(d) AS d FROM t WHERE d < INTERVAL 1 MONTH AND now() - INTERVAL 1 YEAR > at_", timedelta(days=1)),
+        ("SELECT INTERVAL 1 MONTH AS d FROM t", (1, 0, 0)),
+        ("SELECT max(d + to_months(n)) AS d FROM t", (2, 0, 86400 * 10**9)),
+        ("SELECT age(at_, '1999-12-01') AS d FROM t", (1, 0, 0)),
+        ("SELECT (n || ' months')::INTERVAL AS d FROM t", (2, 0, 0)),
+        ("SELECT d FROM t WHERE n = 0 UNION ALL SELECT INTERVAL 1 MONTH", (1, 0, 0)),
+    ],
+)
+def test_an_interval_is_a_duration_like_its_namesake_unless_it_may_have_months(sql, expected):
+    table = pa.table({"d": [timedelta(days=1)], "n": [2], "at_": [datetime(2000, 1, 1)]})
+    assert rows(sql, {"t": table}) == [(expected,)]
 
 
 def test_a_stored_interval_stays_one():
@@ -224,11 +237,26 @@ def test_a_stored_interval_stays_one():
 
 
 @pytest.mark.parametrize(
-    "call", ["enable_logging()", "enable_logging('QueryLog')", "enable_profiling(format = 'json')"]
+    "call",
+    [
+        "enable_logging()",
+        "enable_logging('QueryLog')",
+        "enable_profiling(format = 'json')",
+        '"Enable_Profiling" /* a /* ) */ b */ -- c\n\u00a0()',
+        "query('FROM sys' || 'tem.enable_' || 'logging()')",
+        "json_execute_serialized_sql(json_serialize_sql('FROM sys' || 'tem.enable_' || 'logging()'))",
+    ],
 )
 def test_no_function_changes_the_settings(call):
-    with pytest.raises(inlay.Error, match="settings of the engine are locked"):
-        rows(f"FROM {call}")
+    for qualifier in ("", "main.", "memory.", "system.", '"System" . main.', "temp.", "temp.main.", "pg_catalog."):
+        for sql in ("FROM {}", "CREATE SCHEMA s; CREATE VIEW s.v AS FROM {}; FROM s.v"):
+            with pytest.raises(inlay.Error, match=r"settings of the engine are locked|Catalog Error"):
+                rows(sql.format(qualifier + call))
+
+
+def test_columns_may_have_the_names_of_refused_functions():
+    table = pa.table({"system": [1], "query": [2], "enable_logging": [3]})
+    assert rows("SELECT system, query -- (a)\n, t.enable_logging FROM t WHERE (true)", {"t": table}) == [(1, 2, 3)]
 
 
 def test_no_value_changes_on_the_way_in_or_out():
@@ -345,6 +373,7 @@ def test_pivot_and_asof_join_leave_nothing_behind():
         "CREATE PERSISTENT SECRET s (TYPE http); SELECT 1",
         "CREATE TABLE t AS FROM enable_profiling(format = 'json', save_location = 'out.json'); SELECT 1",
         "FROM enable_profiling(format = 'json', save_location = 'out.json')",
+        "FROM system.main.enable_profiling(format = 'json', save_location = 'out.json')",
         "FROM enable_logging(storage = 'file', storage_path = 'out.csv')",
     ],
 )
@@ -371,6 +400,29 @@ def test_a_large_sort_spills_and_cleans_up(monkeypatch):
     assert not list(Path("spill").iterdir())
     done = cli("query", "SELECT list(range) FROM range(50000000)", "--memory-limit", "32MiB")
     assert "--memory-limit" in done.stderr
+
+
+def test_decrypted_rows_are_never_spilled():
+    product.require_connector("crypto")
+    Path("keys.json").write_text(json.dumps({"k": "ab" * 16}))
+    table = pa.table({"n": range(100)})
+    inlay.write(table, "secret.parquet", key_file="keys.json", footer_key="k")
+    secret = inlay.scan("secret.parquet", key_file="keys.json")
+    folder = "SELECT current_setting('temp_directory') FROM t LIMIT 1"
+    assert rows(folder, {"t": table}) != [("",)]
+    for source in (
+        secret,
+        inlay.scan("secret.parquet", key_file="keys.json", offset=1),
+        inlay.query("FROM s", {"s": secret}),
+    ):
+        assert rows(folder, {"t": source}) == [("",)]
+    sort = "SELECT sum(n) FROM (SELECT n FROM t, range(100000) ORDER BY hash(n, range) OFFSET 1)"
+    with pytest.raises(inlay.Error, match="spills no rows"):
+        rows(sort, {"t": secret}, memory_limit="64MiB", threads=1)
+    given = (CSource * 1)((b"t", b"secret.parquet", b'{"key_file": "keys.json"}'))
+    out = product.ArrowArrayStream()
+    assert product.library().inlay_query(folder.encode(), given, ctypes.c_size_t(1), None, None, out) == 0
+    assert pa.RecordBatchReader._import_from_c(ctypes.addressof(out)).read_all()[0].to_pylist() == [""]
 
 
 @pytest.mark.parametrize("in_python", [False, True])
@@ -425,13 +477,11 @@ def test_a_misplaced_flight_token_is_in_no_message(ending):
 
 
 def test_the_c_function():
-    class Source(ctypes.Structure):
-        _fields_ = [*((name, ctypes.c_char_p) for name in ("name", "location", "options")), ("stream", ctypes.c_void_p)]
 
     Path("a.txt").write_text("k|x\n1|one\n2|two\n")
     given, out = product.ArrowArrayStream(), product.ArrowArrayStream()
     pa.table({"k": [1, 2]}).to_reader()._export_to_c(ctypes.addressof(given))
-    sources = (Source * 2)((b"a", b"a.txt", b'{"format": "csv"}'), (b"b", None, None, ctypes.addressof(given)))
+    sources = (CSource * 2)((b"a", b"a.txt", b'{"format": "csv"}'), (b"b", None, None, ctypes.addressof(given)))
     sql = b"SELECT x, ? AS text, ? AS number FROM a JOIN b USING (k) WHERE k = ?"
     parameters = json.dumps(["é", 0.5, 2]).encode()
     status = product.library().inlay_query(sql, sources, ctypes.c_size_t(2), parameters, b'{"threads": 1}', out)
