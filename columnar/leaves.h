@@ -2,6 +2,7 @@
 
 #include <inlay/data_type.h>
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -42,6 +43,15 @@ std::vector<Field> with_leaf_types(std::span<const Field> given, Change&& change
     leaf.type = change(leaf.type);
     return leaf;
   });
+}
+
+/// The fields, with binary in place of the text in those that are named. See ScanRequest::as_binary.
+inline std::vector<Field> with_text_as_binary(std::vector<Field> fields, std::span<const std::string> names) {
+  const auto as_binary = [](const DataType& type) { return type.is_string() ? TypeId::binary : type; };
+  for (Field& field : fields) {
+    if (std::ranges::count(names, field.name) != 0) field = with_leaf_types({&field, 1}, as_binary)[0];
+  }
+  return fields;
 }
 
 }  // namespace inlay

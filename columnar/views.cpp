@@ -65,6 +65,30 @@ bool is_valid_long_view(const BinaryView& view, std::span<const Buffer> buffers,
          (!is_text || is_long_value_utf8(value));
 }
 
+template <class Offset>
+std::vector<Buffer> join_values(const Array& strings, const AllocatorPtr& allocator) {
+  constexpr std::size_t copied_at_once = 32;
+  const ByteValues values(strings);
+  const bool has_nulls = strings.null_count() != 0;
+  PooledVector<Offset> offsets(strings.length() + 1, allocator);
+  std::size_t end = offsets[0] = 0;
+  for (std::size_t row = 0, rows = strings.length(); row < rows; ++row) {
+    end += has_nulls && strings.is_null(row) ? 0 : values[row].size();
+    offsets[row + 1] = static_cast<Offset>(end);
+  }
+  ByteVector bytes(checked_offset<Offset>(end), allocator);
+  bytes.reserve(1);  // Even no bytes need their padding.
+  for_each_valid_row(strings, [values, out = bytes.data(), starts = offsets.data()](std::size_t row) {
+    const auto [value, readable] = values.at(row);
+    if (value.size() <= copied_at_once && readable >= copied_at_once) {
+      std::memcpy(out + starts[row], value.data(), copied_at_once);  // Runs into the next values, or the padding.
+    } else {
+      std::ranges::copy(bytes_of(value), out + starts[row]);
+    }
+  });
+  return {offsets.finish(), bytes.finish()};
+}
+
 }  // namespace
 
 Buffer views_of(const Array& strings, const AllocatorPtr& allocator) {
@@ -87,6 +111,11 @@ Buffer views_of(const Array& strings, const AllocatorPtr& allocator) {
                                 (load<std::uint64_t>(bytes.data() + 4) & mask[1]) | (place & if_long)});
   }
   return views.finish();
+}
+
+std::vector<Buffer> offsets_and_bytes_of(const Array& strings, const DataType& type, const AllocatorPtr& allocator) {
+  assert(has_byte_offsets(type.layout()));
+  return visit_offset(type, [&]<class Offset>(Offset) { return join_values<Offset>(strings, allocator); });
 }
 
 bool are_valid_views(std::span<const BinaryView> views, std::span<const Buffer> buffers, bool is_text) noexcept {

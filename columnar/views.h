@@ -3,6 +3,7 @@
 #include <inlay/array.h>
 
 #include <span>
+#include <vector>
 
 // Work on many of Arrow's string views at once. Short and long values are mixed at random in real text, so these do not
 // branch on a value's size.
@@ -11,6 +12,9 @@ namespace inlay {
 
 /// A view for each row of a valid array with 32-bit offsets. The long ones point into its bytes, as buffer 0.
 Buffer views_of(const Array& strings, const AllocatorPtr& allocator);
+
+/// The reverse: the buffers of `type`, which has offsets, for a valid array that ByteValues suits.
+std::vector<Buffer> offsets_and_bytes_of(const Array& strings, const DataType& type, const AllocatorPtr& allocator);
 
 constexpr std::size_t most_views_checked_at_once = 512;
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "base/float16.h"
+#include "columnar/byte_values.h"
 #include "columnar/geometry/wkb.h"
 #include "columnar/layouts.h"
 #include "columnar/record_fields.h"
@@ -16,6 +17,7 @@
 #include "columnar/text_parse.h"
 #include "columnar/time_scale.h"
 #include "columnar/variant/fields.h"
+#include "columnar/views.h"
 #include "compute/merge_types.h"
 #include "compute/numbering.h"
 #include "compute/ordered_key.h"
@@ -139,43 +141,12 @@ class Conversion {
     const DataType& from = array_.type();
     const bool needs_no_check = from.is_string() || (!to_.type.is_string() && to_.type.id() != TypeId::fixed_binary);
     if (from.layout() == Layout::offsets && to_.type.layout() == Layout::views && needs_no_check) {
-      const auto view_at = [&](std::size_t row) {
-        return make_view(array_.bytes_at(row), 0, array_.unchecked_offsets()[row]);
-      };
-      return assemble({map_valid_rows<BinaryView>(view_at), array_.parts().buffers[1]});
+      return assemble({views_of(array_, allocator_), array_.parts().buffers[1]});
     }
-    if (from.layout() == Layout::views && to_.type.layout() == Layout::offsets && needs_no_check) {
-      return views_as_offsets<std::int32_t>();
-    }
-    if (from.layout() == Layout::views && to_.type.layout() == Layout::large_offsets && needs_no_check) {
-      return views_as_offsets<std::int64_t>();
+    if (ByteValues::suits(from) && has_byte_offsets(to_.type.layout()) && needs_no_check) {
+      return assemble(offsets_and_bytes_of(array_, to_.type, allocator_));
     }
     return build_by_row([&](ArrayBuilder& builder, std::size_t row) { builder.append(array_.bytes_at(row)); });
-  }
-
-  template <class Offset>
-  Array views_as_offsets() const {
-    const std::span<const BinaryView> views = array_.unchecked_values<BinaryView>();
-    PooledVector<Offset> offsets(views.size() + 1, allocator_);
-    std::size_t end = offsets[0] = 0;
-    for (std::size_t row = 0; row < views.size(); ++row) {
-      end += array_.is_null(row) ? 0 : views[row].size;
-      offsets[row + 1] = static_cast<Offset>(end);
-    }
-    ByteVector bytes(checked_offset<Offset>(end), allocator_);
-    bytes.reserve(1);
-    const std::span<const Buffer> buffers = std::span(array_.parts().buffers).subspan(1);
-    for_each_valid_row(array_, [&, out = bytes.data(), starts = offsets.data()](std::size_t row) {
-      // What is copied past a short value lands in the next one's place, or in the padding.
-      const BinaryView& view = views[row];
-      if (view.size <= BinaryView::max_inline) {
-        std::memcpy(out + starts[row], reinterpret_cast<const char*>(&view) + sizeof(view.size),
-                    BinaryView::max_inline);
-      } else {
-        std::memcpy(out + starts[row], buffers[view.buffer].data() + view.offset, view.size);
-      }
-    });
-    return assemble({offsets.finish(), bytes.finish()});
   }
 
   Array as_integers() const {

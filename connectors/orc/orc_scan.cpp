@@ -75,16 +75,6 @@ std::size_t bytes_in_row(const orc::Reader& reader, const std::vector<bool>& is_
   return static_cast<std::size_t>(std::clamp(bytes / (static_cast<double>(reader.getNumberOfRows()) + 1), 1.0, 1e12));
 }
 
-Schema schema_to_read(const OrcFile& file, const orc::Type& selected, const ScanRequest& request) {
-  std::vector<Field> fields = file.fields_of(selected);
-  for (Field& field : fields) {
-    if (std::ranges::count(request.as_binary, field.name) == 0) continue;
-    field =
-        with_leaf_types({&field, 1}, [](const DataType& type) { return type.is_string() ? TypeId::binary : type; })[0];
-  }
-  return Schema(std::move(fields), file.schema.metadata());
-}
-
 class OrcScan final : public Scan {
  public:
   OrcScan(std::shared_ptr<const OrcFile> file, ScanRequest request)
@@ -92,7 +82,8 @@ class OrcScan final : public Scan {
         request_(std::move(request)),
         planner_(std::make_shared<Cursor>(*file_, request_)),
         tasks_(request_.threads) {
-    schema_ = schema_to_read(*file_, planner_->rows->getSelectedType(), request_);
+    std::vector<Field> fields = file_->fields_of(planner_->rows->getSelectedType());
+    schema_ = Schema(with_text_as_binary(std::move(fields), request_.as_binary), file_->schema.metadata());
     is_selected_ = planner_->rows->getSelectedColumns();
     std::exclusive_scan(file_->stripe_rows.begin(), file_->stripe_rows.end(), std::back_inserter(first_rows_),
                         std::uint64_t{0});

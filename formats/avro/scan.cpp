@@ -48,11 +48,7 @@ Schema requested_schema(const OpenFile& file, const ScanRequest& request) {
     const std::vector<PathRest> paths(request.columns->begin(), request.columns->end());
     fields = fields_on(*file.header.row, paths);
   }
-  const auto as_binary = [](const DataType& type) { return type.is_string() ? TypeId::binary : type; };
-  for (Field& field : fields) {
-    if (std::ranges::count(request.as_binary, field.name) != 0) field = with_leaf_types({&field, 1}, as_binary)[0];
-  }
-  return Schema(std::move(fields), file.schema.metadata());
+  return Schema(with_text_as_binary(std::move(fields), request.as_binary), file.schema.metadata());
 }
 
 struct BatchSize {

@@ -52,6 +52,14 @@ std::vector<ItemRange> VariantColumns::divide(const Array& values) const {
   return slices;
 }
 
+Array VariantColumns::convert_slices(const Array& values, const std::function<Array(const Array&)>& convert) const {
+  const std::vector<ItemRange> slices = divide(values);
+  std::vector<Array> converted(slices.size());
+  parallel_for(slices.size(), threads_,
+               [&](std::size_t i) { converted[i] = convert(values.slice(slices[i].first, slices[i].count)); });
+  return concatenate(converted, allocator_);
+}
+
 void VariantColumns::validate(const Array& variants, std::optional<std::uint64_t> first_row) const {
   const std::vector<ItemRange> slices = divide(variants);
   parallel_for(slices.size(), threads_, [&](std::size_t i) {
@@ -71,7 +79,10 @@ RecordBatch VariantColumns::accept(const RecordBatch& batch, std::uint64_t first
     metadata::check_meaning_kept(own, model, metadata::PlainTarget::allowed);
     if (values.null_count() == values.length())
       return Array::nulls(variant::storage_type(), values.length(), allocator_);
-    if (values.type().value_type().is_string()) return variant::from_json_strings(values, limits_, allocator_);
+    if (values.type().value_type().is_string()) {
+      return convert_slices(values,
+                            [&](const Array& slice) { return variant::from_json_strings(slice, limits_, allocator_); });
+    }
     if (!variant::is_group(values.type())) {
       fail(ErrorKind::invalid_input, "the batch has {} where the schema has a Variant",
            printable(own.type.to_string()));
@@ -131,12 +142,7 @@ std::optional<MessageType> VariantColumns::choose_shredding(const RecordBatch& a
 RecordBatch VariantColumns::shred(const RecordBatch& accepted) const {
   return replace(accepted, [&](const Array& values, const Field& /*own*/, const Field& model) {
     if (values.type() == model.type) return values;
-    const std::vector<ItemRange> slices = divide(values);
-    std::vector<Array> shredded(slices.size());
-    parallel_for(slices.size(), threads_, [&](std::size_t i) {
-      shredded[i] = variant::shred(values.slice(slices[i].first, slices[i].count), model.type, allocator_);
-    });
-    return shredded.size() == 1 ? shredded[0] : concatenate(shredded, allocator_);
+    return convert_slices(values, [&](const Array& slice) { return variant::shred(slice, model.type, allocator_); });
   });
 }
 

@@ -34,6 +34,8 @@ class VariantColumns {
   RecordBatch replace(const RecordBatch& batch, const variant::Replace& replacement) const;
   /// Slices of `values` that are each worth a task.
   std::vector<ItemRange> divide(const Array& values) const;
+  /// `convert`'s results for those slices, made in parallel and joined.
+  Array convert_slices(const Array& values, const std::function<Array(const Array&)>& convert) const;
   void validate(const Array& variants, std::optional<std::uint64_t> first_row) const;
 
   MessageType schema_;

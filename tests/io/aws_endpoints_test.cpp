@@ -95,9 +95,9 @@ TEST_CASE("instance metadata has an address for each IP version") {
 
 TEST_CASE("a command line is split as a shell does, and nothing is expanded") {
   using Words = std::vector<std::string>;
-  CHECK(split_words(R"( "/a b/c" --d='e "f"' g\ h "" "i\"\j" '\' $HOME; )") ==
+  CHECK(shell_words(R"( "/a b/c" --d='e "f"' g\ h "" "i\"\j" '\' $HOME; )") ==
         Words{"/a b/c", R"(--d=e "f")", "g h", "", R"(i"\j)", "\\", "$HOME;"});
-  CHECK(split_words("a 'b").empty());
+  CHECK(shell_words("a 'b").empty());
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ AwsConfig::Sections AwsConfig::read_file(const char* variable, std::string_view 
 }
 
 void AwsConfig::add_config_section(const std::string& heading, const AwsSection& section) {
-  const std::vector<std::string> words = split_words(heading == "default" ? "profile default" : heading);
+  const std::vector<std::string> words = shell_words(heading == "default" ? "profile default" : heading);
   if (words.size() != 2) return;
   if (words[0] == "services") services_[words[1]] = section;
   if (words[0] != "profile") return;

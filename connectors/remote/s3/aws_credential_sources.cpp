@@ -139,7 +139,7 @@ S3Credentials fetch_instance_credentials(const std::string& url, const NetworkOp
 
 S3Credentials run_credential_process(const std::string& command_line) {
   constexpr std::string_view source = "credential_process";
-  std::vector<std::string> words = split_words(command_line);
+  std::vector<std::string> words = shell_words(command_line);
   if (words.empty()) fail_source(source, "a quote in its command is not closed");
   std::string output;
   try {

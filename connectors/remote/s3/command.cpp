@@ -110,7 +110,7 @@ class ChildProcess {
 
 }  // namespace
 
-std::vector<std::string> split_words(std::string_view line) {
+std::vector<std::string> shell_words(std::string_view line) {
   std::vector<std::string> words;
   bool is_in_word = false;
   char open_quote = 0;
