@@ -4,6 +4,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "io/local_file.h"
 #include "io/paths.h"
 #include "io/posix.h"
 #include "io/staged_output.h"

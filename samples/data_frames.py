@@ -14,7 +14,7 @@ inlay.write(frame, "by_activity", partition_by=["active"])
 users = inlay.scan("users.parquet")
 print(pl.DataFrame(users))
 print(users.to_arrow())  # A pyarrow table.
-print(users.to_pandas())  # This needs pyarrow too.
+print(users.to_pandas())  # This needs pyarrow too, as does pd.DataFrame.from_arrow(users).
 
 for batch in pa.RecordBatchReader.from_stream(users):
     print(batch.num_rows)

@@ -1,5 +1,7 @@
 #include "connectors/odbc/odbc_columns.h"
 
+#include <inlay/error.h>
+
 #include <algorithm>
 #include <array>
 

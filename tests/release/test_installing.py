@@ -179,7 +179,7 @@ def test_fetched_and_static(tmp_path):
         include(FetchContent)
         FetchContent_Declare(inlay GIT_REPOSITORY file://{ROOT} GIT_TAG {run("git", "-C", ROOT, "rev-parse", "HEAD")})
         FetchContent_MakeAvailable(inlay)"""
-    assert run_consumer(tmp_path, fetch, "-DCMAKE_UNITY_BUILD=ON") == FIRST_ROWS
+    assert run_consumer(tmp_path, fetch) == FIRST_ROWS
     commands = (tmp_path / "out" / "compile_commands.json").read_text().splitlines()
     (own,) = [line for line in commands if '"command"' in line and "first.dir" in line]
     assert not any(flag in own for flag in (" -W", " -O", " -D", " -fvisibility"))
