@@ -67,7 +67,7 @@ def own_and_best_peer(figures: dict[str, float]) -> tuple[float, float]:
 
 
 def race(cases: Iterable[Case], turns: int, flat: Collection[str] = ()) -> None:
-    """Prints a line for each case, then each kind's means, also over the `flat` tables alone. Stops at a wrong result."""
+    """Prints a line for each case, then the means of each kind, also over `flat` alone. Stops at a wrong result."""
     speeds: dict[str, list[float]] = defaultdict(list)
     sizes: dict[str, list[float]] = defaultdict(list)
     for case in cases:
