@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "base/utf8.h"
 #include "columnar/layouts.h"
@@ -57,14 +58,35 @@ std::size_t total_size(SliceSpan slices) {
   return total;
 }
 
-/// Copies up to 32 bytes too many, which saves a call for short values.
+/// Copies up to 64 bytes too many, which saves a call for short values.
 [[gnu::always_inline]] inline void copy_value(const std::uint8_t* from, std::size_t size, std::uint8_t* to) {
-  constexpr std::size_t chunk = 32;
-  std::memcpy(to, from, chunk);
-  if (size <= chunk) [[likely]]
+  constexpr std::size_t step = Allocator::padding;
+  constexpr std::size_t worth_a_call = 1024;
+  std::memcpy(to, from, step);
+  if (size > worth_a_call) [[unlikely]] {
+    std::memcpy(to, from, size);
     return;
-  std::memcpy(to + chunk, from + chunk, chunk);
-  if (size > 2 * chunk) std::memcpy(to + 2 * chunk, from + 2 * chunk, size - 2 * chunk);
+  }
+  for (std::size_t done = step; done < size; done += step) std::memcpy(to + done, from + done, step);
+}
+
+/// Writes where each slot ends. `dense` has the start of the first value, and then the end of each.
+template <class Offset>
+void spread_offsets(const Offset* dense, BitSpan slots, Offset* out) {
+  constexpr int few_values = 4;
+  for (std::size_t first = 0; first < slots.size; first += 64, out += 64) {
+    const std::size_t count = std::min<std::size_t>(slots.size - first, 64);
+    std::uint64_t word = word_at(slots, first);
+    if (std::popcount(word) <= few_values) {
+      std::fill_n(out, count, *dense);
+      for (; word != 0; word &= word - 1) std::fill(out + std::countr_zero(word), out + count, *++dense);
+      continue;
+    }
+    for (std::size_t slot = 0; slot < count; ++slot, word >>= 1) {
+      dense += word & 1;
+      out[slot] = *dense;
+    }
+  }
 }
 
 /// Decodes and checks values; the classes below lay them out.
@@ -90,13 +112,6 @@ class StringReader : public ValueReader {
 
  protected:
   virtual void append(const SlicedBytes& values, BitSpan slots) = 0;
-
-  /// Null slots become empty values.
-  static SliceSpan scatter(SliceSpan slices, BitSpan slots, BlockOf<ByteSlice>& scratch) {
-    if (slots.data == nullptr) return slices;
-    encoding::scatter_values(slices.data(), slots, sizeof(ByteSlice), scratch.items);
-    return {scratch.items, slots.size};
-  }
 
   const Leaf& leaf_;
   AllocatorPtr allocator_;
@@ -132,64 +147,81 @@ class OffsetsReader final : public StringReader {
       for (std::size_t i = 0; i < dictionary.length(); ++i)
         longest_entry_ = std::max(longest_entry_, offsets[i + 1] - offsets[i]);
     }
-    if (slots.data == nullptr && longest_entry_ <= 16) return append_short_dictionary_values<16>(dictionary, indices);
-    if (slots.data == nullptr && longest_entry_ <= 64) return append_short_dictionary_values<64>(dictionary, indices);
-    BlockOf<ByteSlice> scratch;
-    for (std::size_t i = 0; i < indices.size(); ++i) {
+    const auto entry_at = [=](std::size_t i) {
       const Offset* entry = offsets + indices[i];
-      scratch.items[i] = {static_cast<std::uint32_t>(entry[0]), static_cast<std::uint32_t>(entry[1] - entry[0])};
-    }
-    append({&dictionary.parts().buffers[1], {scratch.items, indices.size()}}, slots);
+      return ByteSlice{static_cast<std::uint32_t>(entry[0]), static_cast<std::uint32_t>(entry[1] - entry[0])};
+    };
+    // Short entries are not worth adding up beforehand.
+    constexpr Offset short_entry = 64;
+    std::size_t max_bytes = indices.size() * longest_entry_;
+    if (longest_entry_ > short_entry) max_bytes = admitted_size(indices.size(), entry_at);
+    append_values(
+        {dictionary.parts().buffers[1].data(), indices.size(), static_cast<std::size_t>(longest_entry_), max_bytes},
+        entry_at, slots);
   }
 
   void append_nulls(std::size_t count) override { offsets_.append(count, offsets_.back()); }
 
  private:
+  /// A block of values that are not null.
+  struct DenseValues {
+    const std::uint8_t* bytes;
+    std::size_t count;
+    std::size_t longest;
+    std::size_t max_bytes;
+    bool are_adjacent = false;  ///< If so, they take exactly `max_bytes`.
+  };
+
   void append(const SlicedBytes& values, BitSpan slots) override {
-    const std::size_t total = total_size(values.slices);
-    std::size_t end = bytes_.size();
-    budget_->spend(total);
-    checked_offset<Offset>(end + total);
-    make_room(total);
-    bytes_.resize(end + total);
-    BlockOf<ByteSlice> scratch;
-    const SliceSpan slices = scatter(values.slices, slots, scratch);
-    const std::uint8_t* from = values.buffer->data();
-    std::uint8_t* to = bytes_.data();
-    Offset* offsets = offsets_.extend(slices.size());
-    if (values.gap == SlicedBytes::Gap::nothing) {
-      std::memcpy(to + end, from + values.slices.front().start, total);
-      for (const ByteSlice value : slices) {
-        end += value.size;
-        *offsets++ = static_cast<Offset>(end);
-      }
-    } else {
-      for (const ByteSlice value : slices) {
-        copy_value(from + value.start, value.size, to + end);
-        end += value.size;
-        *offsets++ = static_cast<Offset>(end);
-      }
-    }
+    const auto slice_at = [slices = values.slices](std::size_t i) { return slices[i]; };
+    const std::size_t count = values.slices.size();
+    append_values({values.buffer->data(), count, values.longest, admitted_size(count, slice_at),
+                   values.gap == SlicedBytes::Gap::nothing},
+                  slice_at, slots);
   }
 
-  /// Needs neither the total size beforehand nor a test of each entry's.
-  template <std::size_t Longest>
-  void append_short_dictionary_values(const Array& dictionary, std::span<const std::uint32_t> indices) {
-    make_room(indices.size() * longest_entry_);
-    const Offset* entries = dictionary.unchecked_offsets<Offset>().data();
-    const std::uint8_t* from = dictionary.parts().buffers[1].data();
-    std::uint8_t* to = bytes_.data();
-    Offset* offsets = offsets_.extend(indices.size());
-    std::size_t end = bytes_.size();
-    for (const std::size_t index : indices) {
-      const std::size_t start = entries[index];
-      const std::size_t size = entries[index + 1] - start;
-      std::memcpy(to + end, from + start, Longest);
-      end += size;
-      *offsets++ = static_cast<Offset>(end);
+  /// The size of the values. Throws before any room is made for them if the budget lacks it.
+  template <class SliceAt>
+  std::size_t admitted_size(std::size_t count, const SliceAt& slice_at) {
+    std::size_t total = 0;
+    for (std::size_t i = 0; i < count; ++i) total += slice_at(i).size;
+    if (total > budget_->left()) budget_->spend(total);
+    checked_offset<Offset>(bytes_.size() + total);
+    return total;
+  }
+
+  template <class SliceAt>
+  void append_values(const DenseValues& values, const SliceAt& slice_at, BitSpan slots) {
+    make_room(values.max_bytes);
+    BlockOf<Offset, read_block + 1> dense;
+    Offset* const offsets = offsets_.extend(slots.size);
+    Offset* const ends = slots.data != nullptr ? dense.items + 1 : offsets;
+    const std::size_t first = bytes_.size();
+    std::size_t end = first;
+    const auto copy_each = [&, count = values.count, from = values.bytes, to = bytes_.data()](const auto& copy) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const ByteSlice value = slice_at(i);
+        copy(from + value.start, value.size, to + end);
+        end += value.size;
+        ends[i] = static_cast<Offset>(end);
+      }
+    };
+    // One size of step for the whole block leaves no branch to mispredict, unless the values are long.
+    if (values.are_adjacent) {
+      std::memcpy(bytes_.data() + first, values.bytes + slice_at(0).start, values.max_bytes);
+      copy_each([](auto... /*copied*/) {});
+    } else if (values.longest <= 16) {
+      copy_each([](auto* from, std::size_t /*size*/, auto* to) { std::memcpy(to, from, 16); });
+    } else if (values.longest <= 32) {
+      copy_each([](auto* from, std::size_t /*size*/, auto* to) { std::memcpy(to, from, 32); });
+    } else {
+      copy_each([](auto... value) { copy_value(value...); });
     }
-    budget_->spend(end - bytes_.size());
+    budget_->spend(end - first);
     bytes_.resize(checked_offset<Offset>(end));
+    if (slots.data == nullptr) return;
+    dense.items[0] = static_cast<Offset>(first);
+    spread_offsets(dense.items, slots, offsets);
   }
 
   /// Grows to the size that the slots so far predict, so that the bytes are seldom moved.
@@ -255,7 +287,11 @@ class ViewsReader final : public StringReader {
       buffer = position_of(*values.buffer);
     }
     BlockOf<ByteSlice> scratch;
-    write_views(bytes, scatter(slices, slots, scratch), buffer, views_.extend(slots.size), stores_);
+    if (slots.data != nullptr) {
+      encoding::scatter_values(slices.data(), slots, sizeof(ByteSlice), scratch.items);  // Nulls become empty values.
+      slices = {scratch.items, slots.size};
+    }
+    write_views(bytes, slices, buffer, views_.extend(slots.size), stores_);
   }
 
   std::size_t position_of(const Buffer& buffer) {
