@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <vector>
 
+#include "base/bits.h"
+#include "base/tasks.h"
 #include "parquet/read/scan_plan.h"
 
 namespace inlay::parquet {
@@ -18,6 +21,15 @@ class RowGroupChunks {
   ChunkSource& operator[](std::size_t leaf) {
     if (!chunks_[leaf]) chunks_[leaf] = std::make_unique<ChunkSource>(plan_->context, plan_->leaves[leaf], row_group_);
     return *chunks_[leaf];
+  }
+
+  /// Parses the metadata of every chunk, which for thousands of columns is worth several threads.
+  void parse_all(int threads) {
+    constexpr std::size_t chunks_per_task = 256;
+    parallel_for(ceil_div(chunks_.size(), chunks_per_task), threads, [this](std::size_t task) {
+      const std::size_t end = std::min(chunks_.size(), (task + 1) * chunks_per_task);
+      for (std::size_t leaf = task * chunks_per_task; leaf < end; ++leaf) (*this)[leaf];
+    });
   }
 
  private:

@@ -186,6 +186,7 @@ RowGroupScan::RowGroupScan(const ScanPlan& plan, RowGroupChunks chunks, RowGroup
                            const BatchSizing& sizing)
     : plan_(plan), chunks_(std::move(chunks)), selected_(std::move(selected)), sizing_(sizing) {
   assert(!selected_.rows.empty());
+  chunks_.parse_all(sizing_.threads);
   estimate_windows();
   prepare_leaves();
 }
