@@ -1,6 +1,6 @@
 // The row interfaces on one thread, with Snappy and default options, to and from memory.
 //
-//   benchmark_rows [flat]    beside Arrow C++'s StreamWriter and StreamReader
+//   benchmark_rows [flat]    events and a RollingWriter, beside a RecordWriter
 //   benchmark_rows nested    nested structs, beside the same rows as batches
 //   benchmark_rows memory    the resident size of a writer with a 64 MiB budget that is fed 10 GB
 //   benchmark_rows rolling   a RollingWriter at full speed, into $TMPDIR, beside one that keeps no journal
@@ -17,9 +17,11 @@
 #include <memory>
 #include <optional>
 
-INLAY_RECORD(User, id, name, active)
+#include "structs.h"
 
 namespace {
+
+using structs::User;
 
 struct Address {
   std::string city;
@@ -42,23 +44,6 @@ struct Order {
 };
 INLAY_RECORD(Order, id, address, items, tags)
 
-struct Rates {
-  double writing = 0;
-  double reading = 0;
-  std::size_t bytes = 0;
-};
-
-Rates arrow_rates() {
-  Rates rates;
-#ifdef INLAY_ARROW_ROWS
-  FILE* peer = ::popen("'" INLAY_ARROW_ROWS "'", "r");
-  const bool is_read =
-      peer != nullptr && std::fscanf(peer, "%lf %lf %zu", &rates.writing, &rates.reading, &rates.bytes) == 3;
-  if (peer == nullptr || ::pclose(peer) != 0 || !is_read) throw std::runtime_error("benchmark_rows_arrow failed");
-#endif
-  return rates;
-}
-
 void report(const char* name, double rate, const char* other = "", double other_rate = 0) {
   std::printf("%-24s %7.2f million rows/s", name, rate);
   if (other_rate != 0) std::printf("   %5.2fx %s (%.2f)", rate / other_rate, other, other_rate);
@@ -78,47 +63,24 @@ double write_rate(std::size_t rows, inlay::Buffer& file, Fill fill) {
 }
 
 void race_flat() {
-  const Rates arrow = arrow_rates();
-  const std::vector<User> users = make_users();
+  const std::vector<User> users = structs::draw_records<User>();
   inlay::Buffer file;
-  const auto write = [&](const char* name, auto fill) {
-    report(name, write_rate<User>(users.size(), file, fill), "StreamWriter", arrow.writing);
-  };
-  write("RecordWriter", [&](auto& writer) {
-    for (const User& user : users) writer.write(user);
-  });
-  write("write_row", [&](auto& writer) {
-    for (const User& user : users) writer.write_row(user.id, user.name, user.active);
-  });
-  write("write_record", [&](auto& writer) {
+  const double records = write_rate<User>(users.size(), file, [&](auto& writer) { writer.write_all(users); });
+  const double events = write_rate<User>(users.size(), file, [&](auto& writer) {
     for (const User& user : users) {
       writer.write_record([&](inlay::RecordConsumer& record) {
         record.field("id", user.id).field("name", user.name).field("active", user.active);
       });
     }
   });
-  report("RollingWriter",
-         best_rate(users.size(),
-                   [&] {
-                     inlay::RollingWriter log("log", inlay::schema_of<User>(),
-                                              {.write = {.file_system = inlay::memory_file_system(), .threads = 1}});
-                     for (const User& user : users) log.write(user);
-                     log.close();
-                   }),
-         "StreamWriter", arrow.writing);
-  const inlay::Table table = inlay::ParquetReader(file).read({.threads = 1});
-  write("batches", [&](inlay::ParquetWriter& writer) { writer.write(table); });
-
-  std::uint64_t sum = 0;
-  const double reading = best_rate(users.size(), [&] {
-    std::uint64_t found = 0;
-    for (const User& user : inlay::read_records<User>(inlay::ParquetReader(file), {.threads = 1}))
-      found += digest(user);
-    sum = found;
+  report("write_record", events, "RecordWriter", records);
+  const double rolling = best_rate(users.size(), [&] {
+    inlay::RollingWriter log("log", inlay::schema_of<User>(),
+                             {.write = {.file_system = inlay::memory_file_system(), .threads = 1}});
+    for (const User& user : users) log.write(user);
+    log.close();
   });
-  check_digest(sum, users);
-  report("read_records", reading, "StreamReader", arrow.reading);
-  std::printf("%zu bytes; Arrow's file has %zu\n", file.size(), arrow.bytes);
+  report("RollingWriter", rolling, "RecordWriter", records);
 }
 
 std::vector<Order> make_orders() {
@@ -220,7 +182,7 @@ void race_rolling() {
     }
     report(name, with_journal, "no journal", without_journal);
   };
-  std::vector<User> users = make_users();
+  std::vector<User> users = structs::draw_records<User>();
   race("short rows", users, inlay::Compression::snappy);
 
   std::mt19937_64 random(4);

@@ -34,9 +34,10 @@ ArrayBuilder::ArrayBuilder(const Field& field, const AllocatorPtr& allocator)
 ArrayBuilder::ArrayBuilder(Field field, std::optional<std::string> path, const AllocatorPtr& allocator)
     : values_(allocator),
       bytes_(allocator),
-      time_scale_(time_scale_of(field.type)),
+      validity_(allocator),
+      given_time_scale_(time_scale_of(field.type)),
       field_(std::move(field)),
-      null_rows_(allocator),
+      time_scale_(given_time_scale_),
       path_(path.value_or("")),
       is_repeated_(type().is_list() && find_metadata(field_.metadata, repeated_key)) {
   if (type().id() == TypeId::dictionary) fail(ErrorKind::misuse, "build a dictionary's indices and values apart");
@@ -58,7 +59,9 @@ std::size_t ArrayBuilder::byte_size(std::size_t first) const noexcept {
   return size;
 }
 
-bool ArrayBuilder::is_null(std::size_t row) const noexcept { return std::ranges::binary_search(null_rows_, row); }
+bool ArrayBuilder::is_null(std::size_t row) const noexcept {
+  return row / 8 < validity_.size() && !BitSpan{validity_.data()}[row];
+}
 
 std::string_view ArrayBuilder::bytes_at(std::size_t row) const noexcept {
   if (has_byte_offsets(type().layout())) {
@@ -89,9 +92,14 @@ void ArrayBuilder::refuse(std::string_view what) const {
 
 void ArrayBuilder::append_null() {
   if (!field_.nullable) fail_with("a required value is null");
-  null_rows_.reserve(null_rows_.size() + 1);
+  if (length_ / 8 >= validity_.size()) cover_with_validity(2 * length_ + 1);
   append_filler();
-  null_rows_.push_back(length_ - 1);
+  clear_bit(validity_.data(), length_ - 1);
+  ++null_count_;
+}
+
+void ArrayBuilder::cover_with_validity(std::size_t rows) {
+  if (bytes_for_bits(rows) > validity_.size()) validity_.append(bytes_for_bits(rows) - validity_.size(), 0xFF);
 }
 
 void ArrayBuilder::append_missing() {
@@ -102,6 +110,7 @@ void ArrayBuilder::append_missing() {
 
 /// A row that takes its place in every buffer and holds zeros.
 void ArrayBuilder::append_filler() {
+  if (type().is_number() && type().byte_width() <= sizeof(Int128)) return append_low_bytes(Int128{0});
   if (has_offsets(type().layout())) {
     append_offset(offset_at(length_));
     return;
@@ -111,6 +120,29 @@ void ArrayBuilder::append_filler() {
     for (int i = 0, count = type().is_list() ? type().list_size() : 1; i < count; ++i) child.append_filler();
   }
   ++length_;
+}
+
+/// As `copy_short_ascii`, for any value that the type holds.
+bool ArrayBuilder::copy_valid_bytes(std::string_view from, std::size_t start) noexcept {
+  if (start + from.size() >= short_bytes_end_) return false;
+  std::uint8_t* const to = bytes_.data() + start;
+  using Block [[gnu::vector_size(32)]] = std::uint64_t;
+  if (from.size() < sizeof(Block)) {
+    std::ranges::copy(bytes_of(from), to);
+    return !type().is_string() || is_utf8(from);
+  }
+  // Most text is ASCII, and that shows on the way for less than it costs to set up the check of UTF-8.
+  Block seen{};
+  const auto copy = [&](std::size_t at) {
+    Block block;
+    std::memcpy(&block, from.data() + at, sizeof(Block));
+    std::memcpy(to + at, &block, sizeof(Block));
+    seen |= block;
+  };
+  const std::size_t last = from.size() - sizeof(Block);
+  for (std::size_t at = 0; at < last; at += sizeof(Block)) copy(at);
+  copy(last);
+  return ((seen[0] | seen[1] | seen[2] | seen[3]) & 0x8080808080808080) == 0 || !type().is_string() || is_utf8(from);
 }
 
 void ArrayBuilder::append_any_bytes(std::string_view bytes) {
@@ -189,9 +221,13 @@ void ArrayBuilder::match_members(std::span<const std::string_view> names) {
 }
 
 void ArrayBuilder::truncate(std::size_t length) noexcept {
+  for (std::size_t row = length; row < length_ && null_count_ != 0; ++row) {
+    if (!is_null(row)) continue;
+    set_bit(validity_.data(), row);
+    --null_count_;
+  }
   length_ = std::min(length_, length);
   if (length_ == 0) short_bytes_end_ = 0;
-  while (!null_rows_.empty() && null_rows_.back() >= length_) null_rows_.resize(null_rows_.size() - 1);
   std::size_t child_length = type().is_list() ? length_ * type().list_size() : length_;
   if (has_offsets(type().layout())) {
     child_length = offset_at(length_);
@@ -208,12 +244,12 @@ Array ArrayBuilder::finish() {
   finished_values_ = values_.size();
   finished_bytes_ = bytes_.size();
   const bool is_null_type = type().id() == TypeId::null;
-  ArrayParts parts{.type = type(), .length = length_, .null_count = is_null_type ? length_ : null_rows_.size()};
-  if (!null_rows_.empty() && !is_null_type) {
-    ByteVector validity(values_.allocator());
-    validity.append(bytes_for_bits(length_), 0xFF);
-    for (const std::size_t row : null_rows_) clear_bit(validity.data(), row);
-    parts.validity = validity.finish();
+  ArrayParts parts{.type = type(), .length = length_, .null_count = is_null_type ? length_ : null_count_};
+  finished_validity_rows_ = null_count_ != 0 ? length_ : 0;
+  if (null_count_ != 0 && !is_null_type) {
+    cover_with_validity(length_);
+    validity_.resize(bytes_for_bits(length_));
+    parts.validity = validity_.finish();
   }
   if (type().layout() == Layout::bits) {
     BitmapBuilder bits(values_.allocator());
@@ -225,13 +261,15 @@ Array ArrayBuilder::finish() {
   if (has_byte_offsets(type().layout()) || !bytes_.empty()) parts.buffers.push_back(bytes_.finish());
   for (ArrayBuilder& child : children_) parts.children.push_back(child.finish());
   values_ = ByteVector(values_.allocator());
-  null_rows_ = PooledVector<std::size_t>(values_.allocator());
+  validity_ = ByteVector(values_.allocator());
+  null_count_ = 0;
   truncate(0);
   return Array(std::move(parts));
 }
 
 void ArrayBuilder::reserve_as_before() {
   values_.reserve(finished_values_);
+  cover_with_validity(finished_validity_rows_);
   bytes_.reserve(finished_bytes_ + finished_bytes_ / 8);
   for (ArrayBuilder& child : children_) child.reserve_as_before();
 }

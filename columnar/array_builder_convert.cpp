@@ -40,7 +40,7 @@ void ArrayBuilder::convert_integer(Int128 value) {
     return value % (nanoseconds_per_day / time_scale_.tick_nanoseconds) == 0 && value >= -max_magnitude_ &&
            value <= max_magnitude_;
   };
-  if ((type().id() == TypeId::uint64 && value >= 0) || (type().id() == TypeId::date64 && is_whole_date())) {
+  if (type().id() == TypeId::date64 && is_whole_date()) {
     append_stored(static_cast<std::uint64_t>(value));
   } else if (type().is_decimal()) {
     append_decimal(value, 0);
@@ -68,6 +68,10 @@ void ArrayBuilder::convert_double(double value) {
 void ArrayBuilder::convert_time(std::int64_t ticks, TimeScale scale) {
   if (!converts_to(scale.kind, time_scale_.kind)) refuse(describe_time(scale.kind));
   const std::int64_t tick = time_scale_.tick_nanoseconds;
+  if (scale.tick_nanoseconds % tick == 0) {
+    given_time_scale_ = scale;
+    factor_ = scale.tick_nanoseconds / tick;
+  }
   const Int128 nanoseconds = Int128{ticks} * scale.tick_nanoseconds;
   if (nanoseconds % tick != 0) {
     fail_with(fmt::format("{} of {} ns does not fit the type {} without rounding", describe_time(scale.kind),
@@ -78,14 +82,18 @@ void ArrayBuilder::convert_time(std::int64_t ticks, TimeScale scale) {
   append(static_cast<std::int64_t>(converted));
 }
 
-void ArrayBuilder::append_decimal(Int128 unscaled, int scale) {
+void ArrayBuilder::convert_decimal(Int128 unscaled, int scale) {
   if (!type().is_decimal()) refuse("a decimal");
   const int precision = type().precision();
-  const auto& decimal_bounds = powers_of_ten<Int128, 38>;
-  if (scale == type().scale() && type().id() == TypeId::decimal128 && unscaled < decimal_bounds[precision] &&
-      unscaled > -decimal_bounds[precision]) {
-    append_stored(unscaled);
-    return;
+  constexpr int max_factor_digits = 18;
+  const std::int64_t added_digits = std::int64_t{type().scale()} - scale;
+  if (type().id() != TypeId::decimal256 && added_digits >= 0 &&
+      added_digits <= std::min(precision, max_factor_digits)) {
+    const auto& powers = powers_of_ten<Int128, 38>;
+    given_decimal_scale_ = scale;
+    factor_ = static_cast<std::int64_t>(powers[added_digits]);
+    decimal_bound_ = powers[precision - added_digits];
+    if (holds_decimal(unscaled, scale)) return append_low_bytes(unscaled * factor_);
   }
   const std::string text = scale == 0 ? fmt::format("{}", unscaled) : fmt::format("{}e{}", unscaled, -Int128{scale});
   DecimalWords words{};

@@ -16,6 +16,7 @@ namespace inlay {
 
 namespace detail {
 class RecordRun;
+class SpareSlot;
 class StructRow;
 }  // namespace detail
 
@@ -49,7 +50,7 @@ class INLAY_API ArrayBuilder {
   std::size_t byte_size(std::size_t first = 0) const noexcept;
 
   // As in Array, for the rows so far. A boolean is one byte.
-  std::size_t null_count() const noexcept { return null_rows_.size(); }
+  std::size_t null_count() const noexcept { return null_count_; }
   bool is_null(std::size_t row) const noexcept;
   std::string_view bytes_at(std::size_t row) const noexcept;
   ItemRange items_at(std::size_t row) const noexcept;
@@ -67,19 +68,16 @@ class INLAY_API ArrayBuilder {
     } else if constexpr (std::floating_point<T>) {
       const TypeId own = sizeof(T) == 4 ? TypeId::float32 : TypeId::float64;
       type().id() == own ? append_stored(value) : convert_double(value);
-    } else if (const Int128 wide = +value; wide >= lowest_ && wide <= highest_) [[likely]] {
-      // Narrower types keep the low bytes, and the rest runs into the padding.
-      const auto word = static_cast<std::uint64_t>(wide);
-      std::memcpy(values_.extend(type().byte_width()), &word, sizeof(word));
-      ++length_;
+    } else if (holds_integer(value)) [[likely]] {
+      append_low_bytes(static_cast<std::uint64_t>(+value));
     } else {
-      convert_integer(wide);
+      convert_integer(+value);
     }
   }
   /// The content of a string or binary value.
   void append(std::string_view bytes) {
     const std::size_t end = bytes_.size() + bytes.size();
-    if (end >= short_bytes_end_ || bytes.size() > max_short_bytes || !copy_is_ascii(bytes, bytes_.end())) [[unlikely]] {
+    if (!copy_short_ascii(bytes, bytes_.size()) && !copy_valid_bytes(bytes, bytes_.size())) [[unlikely]] {
       append_any_bytes(bytes);
       return;
     }
@@ -88,10 +86,13 @@ class INLAY_API ArrayBuilder {
   }
   /// A date, time, timestamp or duration, in the type's own unit or another.
   void append_time(std::int64_t ticks, TimeScale scale) {
-    scale == time_scale_ ? append(ticks) : convert_time(ticks, scale);
+    std::int64_t own_ticks = ticks;
+    scale_time(own_ticks, scale) ? append(own_ticks) : convert_time(ticks, scale);
   }
   /// `unscaled` divided by ten to the `scale`.
-  void append_decimal(Int128 unscaled, int scale);
+  void append_decimal(Int128 unscaled, int scale) {
+    holds_decimal(unscaled, scale) ? append_low_bytes(unscaled * factor_) : convert_decimal(unscaled, scale);
+  }
   /// The value that standard text spells: a plain number, ISO 8601, or the string itself.
   void append_text(std::string_view text);
 
@@ -132,33 +133,56 @@ class INLAY_API ArrayBuilder {
 
  private:
   friend class detail::RecordRun;
+  friend class detail::SpareSlot;
   friend class detail::StructRow;
-  static constexpr std::size_t max_short_bytes = 64;
 
   ArrayBuilder(Field field, std::optional<std::string> path, const AllocatorPtr& allocator);
 
-  /// Copies by words, of which the last may overlap the one before.
-  static bool copy_is_ascii(std::string_view from, std::uint8_t* to) noexcept {
-    std::uint64_t seen = 0;
-    const auto copy = [&]<class Word>(Word word, std::size_t at) {
-      std::memcpy(&word, from.data() + at, sizeof(Word));
-      std::memcpy(to + at, &word, sizeof(Word));
-      seen |= word;
+  // What the type stores with no more than a comparison and a multiplication. Other values may still be converted.
+  template <class T>
+  bool holds_integer(T value) const noexcept {
+    if (std::is_unsigned_v<T> && sizeof(T) == 8 && type().id() == TypeId::uint64) return true;
+    const auto wide = static_cast<std::int64_t>(+value);
+    return wide >= lowest_ && wide <= highest_ && (std::is_signed_v<T> || wide >= 0);
+  }
+  bool holds_decimal(Int128 unscaled, int scale) const noexcept {
+    return scale == given_decimal_scale_ && unscaled < decimal_bound_ && unscaled > -decimal_bound_;
+  }
+  /// Turns `ticks` into the type's own, or returns false.
+  bool scale_time(std::int64_t& ticks, TimeScale scale) const noexcept {
+    return scale == given_time_scale_ && !__builtin_mul_overflow(ticks, factor_, &ticks);
+  }
+  /// Copies to `start` in `bytes_`. False if the bytes are many, lack room there, or are not ASCII.
+  bool copy_short_ascii(std::string_view from, std::size_t start) noexcept {
+    const std::size_t size = from.size();
+    if (start + size >= short_bytes_end_) return false;
+    std::uint8_t* const to = bytes_.data() + start;
+    // Four words that may overlap cover a range of sizes, so that mixed ones cause no wrong guess of a branch.
+    const auto copy_four = [&]<class Word>(Word seen) {
+      const std::size_t last = size - sizeof(Word);
+      const std::size_t inner = size / (2 * sizeof(Word)) * sizeof(Word);
+      const auto copy = [&](std::size_t at) {
+        Word word;
+        std::memcpy(&word, from.data() + at, sizeof(Word));
+        std::memcpy(to + at, &word, sizeof(Word));
+        seen |= word;
+      };
+      copy(0), copy(inner), copy(last - inner), copy(last);
+      return seen;
     };
-    if (const std::size_t size = from.size(); size >= 4 && size <= 16) {
-      // Four words cover all of these sizes, so that mixed ones cause no wrong guess of a branch.
-      const std::size_t inner = size / 8 * 4;
-      copy(std::uint32_t{}, 0);
-      copy(std::uint32_t{}, inner);
-      copy(std::uint32_t{}, size - 4 - inner);
-      copy(std::uint32_t{}, size - 4);
-    } else if (size > 16) {
-      for (std::size_t at = 0; at < size - 8; at += 8) copy(std::uint64_t{}, at);
-      copy(std::uint64_t{}, size - 8);
-    } else if (size != 0) {
-      for (const std::size_t at : {std::size_t{0}, size / 2, size - 1}) copy(std::uint8_t{}, at);
-    }
-    return (seen & 0x8080808080808080) == 0;
+    if (size >= 4 && size <= 16) return (copy_four(std::uint32_t{}) & 0x80808080) == 0;
+    if (size < 4) return size == 0 || copy_four(std::uint8_t{}) < 0x80;
+    if (size > 64) return false;
+    using TwoWords [[gnu::vector_size(16)]] = std::uint64_t;
+    const TwoWords seen = copy_four(TwoWords{});
+    return ((seen[0] | seen[1]) & 0x8080808080808080) == 0;
+  }
+
+  /// Keeps as many bytes as the type has. The others run into the padding.
+  template <class Word>
+  void append_low_bytes(Word word) {
+    std::memcpy(values_.extend(type().byte_width()), &word, sizeof(word));
+    ++length_;
   }
 
   [[noreturn]] void fail_with(std::string message) const;
@@ -166,7 +190,10 @@ class INLAY_API ArrayBuilder {
   void convert_integer(Int128 value);
   void convert_double(double value);
   void convert_time(std::int64_t ticks, TimeScale scale);
+  void convert_decimal(Int128 unscaled, int scale);
+  bool copy_valid_bytes(std::string_view from, std::size_t start) noexcept;
   void append_any_bytes(std::string_view bytes);
+  void cover_with_validity(std::size_t rows);
   void append_filler();
   void append_offset(std::size_t end);
   void end_any_row();
@@ -181,20 +208,28 @@ class INLAY_API ArrayBuilder {
   std::int64_t highest_ = 0;
   // Strings that end before this need no room made and take a 32-bit offset; 0 until there is a first offset.
   std::size_t short_bytes_end_ = 0;
-  TimeScale time_scale_;
+  // It reaches at least to the last null, so that a valid row costs no work. Its bits from `length_` on are set.
+  ByteVector validity_;
+  std::size_t null_count_ = 0;
+  // The scale that times or decimals last came in, which `factor_` turns into the type's own.
+  TimeScale given_time_scale_;
+  int given_decimal_scale_ = 0;
+  std::int64_t factor_ = 1;
+  Int128 decimal_bound_ = 0;  // The least magnitude in the given scale that has too many digits.
   Field field_;
   std::vector<ArrayBuilder> children_;
   // The children in the order of a C++ struct's members, then those that it lacks; and that struct's names.
   std::vector<ArrayBuilder*> members_;
   const std::string_view* member_names_ = nullptr;
-  PooledVector<std::size_t> null_rows_;  // So that a valid row costs no work on a bitmap.
 
+  TimeScale time_scale_;
   std::string path_;
   std::int64_t max_magnitude_ = INT64_MAX;
   std::optional<Schema> child_index_;
   bool is_repeated_ = false;
   std::size_t finished_values_ = 0;
   std::size_t finished_bytes_ = 0;
+  std::size_t finished_validity_rows_ = 0;
 };
 
 }  // namespace inlay

@@ -23,19 +23,15 @@ class RowWriter {
   /// One value for each top-level field, in the schema's order. `std::nullopt` is null.
   template <class... Values>
   void write_row(const Values&... values) {
-    add([&](detail::RowStage&, ArrayBuilder& rows) {
-      ArrayBuilder* field = fields_for(rows, sizeof...(Values));
-      (detail::write_value(*field++, values), ...);
-      detail::StructRow::end(rows);
-    });
+    stage()->add_row(values...);
   }
 
   /// One string for each field of a flat schema, converted by the field's type. `std::nullopt` is null, and so is blank
   /// text outside string and binary columns.
   template <detail::Range Cells = std::initializer_list<std::optional<std::string_view>>>
   void write_text_row(const Cells& cells) {
-    add([&](detail::RowStage&, ArrayBuilder& rows) {
-      ArrayBuilder* field = fields_for(rows, std::distance(std::begin(cells), std::end(cells)));
+    stage()->add([&](ArrayBuilder& rows) {
+      ArrayBuilder* field = detail::fields_for(rows, std::distance(std::begin(cells), std::end(cells)));
       for (const auto& cell : cells) detail::append_cell(*field++, cell);
       detail::StructRow::end(rows);
     });
@@ -44,28 +40,21 @@ class RowWriter {
   /// Calls `produce(RecordConsumer&)` for one record's events. It must not call the writer.
   template <class Produce>
   void write_record(Produce&& produce) {
-    add([&](detail::RowStage& stage, ArrayBuilder&) { stage.consume(std::forward<Produce>(produce)); });
+    stage()->add_events(std::forward<Produce>(produce));
   }
 
   /// A struct, whose members go to the fields of their names.
   template <Record T>
   void write(const T& record) {
-    static_cast<Writer*>(this)->take_stage()->add_record(record);
+    stage()->add_record(record);
   }
 
  private:
   friend Writer;
   RowWriter() = default;
 
-  template <class Fill>
-  void add(Fill fill) {
-    const auto stage = static_cast<Writer*>(this)->take_stage();
-    stage->add([&](ArrayBuilder& rows) { fill(*stage, rows); });
-  }
-  static ArrayBuilder* fields_for(ArrayBuilder& rows, std::size_t values) {
-    if (values != rows.children().size()) detail::refuse_row_size(values, rows.children().size());
-    return rows.children().data();
-  }
+  /// Points to the writer's RowStage, and is the caller's alone for as long as it lives.
+  auto stage() { return static_cast<Writer*>(this)->take_stage(); }
 };
 
 }  // namespace inlay

@@ -2,44 +2,54 @@
 
 #include <algorithm>
 
-#include "base/utf8.h"
+#include "base/bits.h"
 
 namespace inlay::detail {
 
-void RecordRun::begin(ArrayBuilder& rows, const std::string_view* names, const Schema& members,
-                      std::size_t max_records) {
-  if (compared_names_ != names) {
-    compared_names_ = names;
-    has_same_types_ =
-        std::ranges::equal(rows.members_, members.fields(),
-                           [](ArrayBuilder* column, const Field& member) { return column->type() == member.type; });
-  }
-  if (!has_same_types_) return;
-  columns_.clear();
-  capacity_ = max_records;
-  for (ArrayBuilder* builder : rows.members_) {
-    ByteVector& values = builder->values_;
-    const std::size_t width = std::max<std::size_t>(builder->type().byte_width(), 1);
-    capacity_ = std::min(capacity_, (values.capacity() - values.size()) / width);
-    columns_.push_back({.values = values.end() - (builder->type().is_string() ? width : 0),
-                        .bytes = builder->bytes_.data(),
-                        .bytes_end = std::min<std::size_t>(builder->bytes_.capacity(), INT32_MAX),
-                        .builder = builder});
-  }
-  names_ = names;
+bool SpareSlot::store_fixed_bytes(ArrayBuilder& builder, std::size_t row, std::string_view bytes) noexcept {
+  if (builder.type().id() != TypeId::fixed_binary || bytes.size() != builder.type().byte_width()) return false;
+  std::ranges::copy(bytes_of(bytes), builder.values_.data() + row * bytes.size());
+  return true;
 }
 
-void RecordRun::commit(ArrayBuilder& rows) noexcept {
-  rows.length_ += size_;
-  for (const Column& column : columns_) column.builder->length_ += size_;
-  rows.truncate(rows.length_);  // This recomputes the buffers' sizes from the new lengths.
-  names_ = nullptr;
-  size_ = 0;
+void RecordRun::begin(Form form, std::size_t max_rows) noexcept {
+  if (rows_to_skip_ != 0) {
+    --rows_to_skip_;
+    return;
+  }
+  for (const ArrayBuilder& column : rows_.children_) {
+    const Layout layout = column.type().layout();
+    const std::size_t width = layout == Layout::bits ? 1 : column.type().byte_width();
+    const bool has_slots =
+        width != 0 && (layout == Layout::bits || layout == Layout::fixed || layout == Layout::offsets);
+    max_rows = std::min(max_rows, has_slots ? (column.values_.capacity() - column.values_.size()) / width : 0);
+  }
+  form_ = form;
+  first_row_ = rows_.length_;
+  next_row_ = first_row_;
+  end_row_ = first_row_ + max_rows;
 }
 
-bool RecordRun::copy_is_utf8(std::string_view text, std::uint8_t* to) noexcept {
-  std::memcpy(to, text.data(), text.size());
-  return is_utf8(text);
+void RecordRun::commit() noexcept {
+  constexpr std::size_t worthwhile_rows = 8;
+  constexpr std::size_t max_pause_rows = 255;
+  pause_rows_ = size() < worthwhile_rows ? std::min(2 * pause_rows_ + 1, max_pause_rows) : 0;
+  rows_to_skip_ = pause_rows_;
+
+  for (ArrayBuilder& column : rows_.children_) {
+    const std::size_t covered_rows = column.validity_.size() * 8;
+    // A row that the run gave up may have been marked.
+    if (next_row_ < covered_rows) set_bit(column.validity_.data(), next_row_);
+    if (first_row_ < covered_rows) {
+      const BitSpan added{column.validity_.data(), first_row_, std::min(next_row_, covered_rows) - first_row_};
+      column.null_count_ += added.size - count_set(added);
+    }
+    column.length_ = next_row_;
+  }
+  rows_.length_ = next_row_;
+  rows_.truncate(next_row_);  // This recomputes the buffers' sizes from the new lengths.
+  form_ = nullptr;
+  first_row_ = next_row_;
 }
 
 }  // namespace inlay::detail

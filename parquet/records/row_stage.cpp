@@ -47,10 +47,10 @@ RowStage::RowStage(const MessageType& stored, const Schema& fields, const Alloca
 RowStage::~RowStage() = default;
 
 /// A run allocates nothing and ends before the row that fills the batch, so its rows need no check of the limits.
-void RowStage::begin_run(const std::string_view* names, const Schema& members) {
+void RowStage::begin_run(RecordRun::Form form) noexcept {
   const std::size_t rows = rows_.length();
   if (!value_check_ && rows != 0 && rows + 1 < row_threshold_ && allocator_->live_bytes() <= byte_threshold_) {
-    run_.begin(rows_, names, members, row_threshold_ - rows - 1);
+    run_.begin(form, row_threshold_ - rows - 1);
   }
 }
 
@@ -72,6 +72,7 @@ Place RowStage::place_of(std::size_t row) const {
 
 void RowStage::roll_back(std::size_t row) {
   is_filling_ = false;
+  run_.end();
   consumer_.scopes_.clear();
   rows_.truncate(row);
   rethrow_within(place_of(row));
@@ -105,7 +106,7 @@ void RowStage::check_limits(std::size_t row) {
 
 void RowStage::hand_over() {
   check_usable();
-  run_.end(rows_);
+  run_.end();
   try {
     const std::size_t count = rows_.length();
     const RecordBatch batch(schema_, rows_.finish().parts().children);
@@ -118,7 +119,7 @@ void RowStage::hand_over() {
 }
 
 void RowStage::plan() noexcept {
-  run_.end(rows_);
+  run_.end();
   row_threshold_ = std::min(batch_rows_, rows_wanted());
   // Other writers may fill a shared budget, so the limits are checked again whenever the stage grows by a quarter.
   const std::size_t staged = allocator_->live_bytes() - bytes_held();
@@ -127,7 +128,7 @@ void RowStage::plan() noexcept {
 }
 
 void RowStage::stop(std::exception_ptr failure) noexcept {
-  run_.end(rows_);
+  run_.end();
   if (!failure_) failure_ = std::move(failure);
   row_threshold_ = 0;
 }

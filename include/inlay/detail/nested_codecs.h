@@ -45,13 +45,19 @@ struct Codec<T, Shape::custom> {
   static Field field() {
     return Codec<Stored>::template field<Enclosing...>();
   }
-  static void write(ArrayBuilder& builder, const T& value) { write_value(builder, StoredAs<T>::store(value)); }
+  static void write(auto& builder, const T& value) { write_value(builder, StoredAs<T>::store(value)); }
   static void read(const ColumnView& view, std::size_t row, T& out) {
     Stored stored{};
     Codec<Stored>::read(view, row, stored);
     out = StoredAs<T>::load(std::move(stored));
   }
 };
+
+/// Whether a type is a single number, for which zero is a value like any other.
+constexpr bool has_zero(Shape shape) noexcept {
+  using enum Shape;
+  return shape == number || shape == enumeration || shape == decimal || shape == duration || shape == time_point;
+}
 
 template <class T>
 struct Codec<T, Shape::optional> {
@@ -64,8 +70,16 @@ struct Codec<T, Shape::optional> {
     field.nullable = true;
     return field;
   }
-  static void write(ArrayBuilder& builder, const T& value) {
-    value ? write_value(builder, *value) : builder.append_null();
+  static void write(auto& builder, const T& value) {
+    if constexpr (has_zero(shape_of<Value>()) && requires { builder.mark_null_if(true); }) {
+      // Which values are null cannot be predicted, so a zero is looked up for them, without a branch.
+      static constexpr T zero = Value();
+      const T* const choices[] = {&zero, &value};
+      write_value(builder, **choices[value.has_value()]);
+      builder.mark_null_if(!value);
+    } else {
+      value ? write_value(builder, *value) : builder.append_null();
+    }
   }
   static void read(const ColumnView& view, std::size_t row, T& out) {
     if (view.is_null(row)) {

@@ -22,6 +22,14 @@ class StagedValueCheck;
 
 namespace inlay::detail {
 
+[[noreturn]] INLAY_API void refuse_row_size(std::size_t values, std::size_t fields);
+
+/// The builders of the fields, for a row of so many values.
+inline ArrayBuilder* fields_for(ArrayBuilder& rows, std::size_t values) {
+  if (values != rows.children().size()) refuse_row_size(values, rows.children().size());
+  return rows.children().data();
+}
+
 /// Buffers rows into batches. Each row is validated as it is added, so that one bad row never fails a whole batch.
 class INLAY_API RowStage {
  public:
@@ -33,7 +41,7 @@ class INLAY_API RowStage {
   template <class Fill>
   void add(Fill&& fill) {
     check_usable();
-    run_.end(rows_);
+    run_.end();
     const std::size_t row = rows_.length();
     is_filling_ = true;
     try {
@@ -50,18 +58,36 @@ class INLAY_API RowStage {
 
   template <Record T>
   void add_record(const T& record) {
-    if constexpr (PlainRecord<T>) {
-      if (!run_.add(record)) add_and_begin_run(record);
+    const auto fill = [&](ArrayBuilder& rows) { write_value(rows, record); };
+    if constexpr (FlatRecord<T>) {
+      add_flat(&listing_of<T>, [&] { return run_.add_members(record, listing_of<T>); }, fill);
     } else {
-      add([&](ArrayBuilder& rows) { write_value(rows, record); });
+      add(fill);
     }
   }
 
-  /// Runs `produce(consumer)` as the `fill` of one row.
+  /// One value for each field.
+  template <class... Values>
+  void add_row(const Values&... values) {
+    const auto fill = [&](ArrayBuilder& rows) {
+      [[maybe_unused]] ArrayBuilder* field = fields_for(rows, sizeof...(Values));
+      (write_value(*field++, values), ...);
+      StructRow::end(rows);
+    };
+    if constexpr ((is_flat<Values>() && ...)) {
+      add_flat(&row_size<sizeof...(Values)>, [&] { return run_.add_values(values...); }, fill);
+    } else {
+      add(fill);
+    }
+  }
+
+  /// `produce(consumer)` gives the events of one row.
   template <class Produce>
-  void consume(Produce&& produce) {
-    std::forward<Produce>(produce)(consumer_.begin_record(rows_));
-    consumer_.end_record();
+  void add_events(Produce&& produce) {
+    add([&](ArrayBuilder& rows) {
+      std::forward<Produce>(produce)(consumer_.begin_record(rows));
+      consumer_.end_record();
+    });
   }
 
  protected:
@@ -98,22 +124,43 @@ class INLAY_API RowStage {
   void stop(std::exception_ptr failure) noexcept;
 
  private:
-  template <class T>
-  [[gnu::noinline]] void add_and_begin_run(const T& record) {
-    add([&](ArrayBuilder& rows) { write_value(rows, record); });
-    // Never destroyed, because a writer may outlive `main`.
-    static const Schema* const members = new Schema(schema_of<T>());
-    begin_run(listing_of<T>.names.data(), *members);
+  /// Its address is the form of rows of that size.
+  template <std::size_t Size>
+  static constexpr std::size_t row_size = Size;
+
+  /// Adds a row by `add_to_run()` if it can, and else by `fill`, which also says what is wrong with a bad row.
+  template <class AddToRun, class Fill>
+  void add_flat(RecordRun::Form form, AddToRun add_to_run, const Fill& fill) {
+    if (run_.has_room_for(form) && !is_filling_) [[likely]] {
+      bool is_added = false;
+      is_filling_ = true;
+      try {
+        is_added = add_to_run();
+      } catch (...) {  // From the caller's StoredAs.
+        roll_back(rows_staged());
+      }
+      is_filling_ = false;
+      if (is_added) [[likely]] {
+        return;
+      }
+    }
+    add_and_begin_run(form, fill);
   }
 
-  void begin_run(const std::string_view* names, const Schema& members);
+  template <class Fill>
+  [[gnu::noinline]] void add_and_begin_run(RecordRun::Form form, const Fill& fill) {
+    add(fill);
+    begin_run(form);
+  }
+
+  void begin_run(RecordRun::Form form) noexcept;
   void check_values(std::size_t row);
   [[noreturn]] void refuse_call() const;
   [[noreturn]] void roll_back(std::size_t row);
   void check_limits(std::size_t row);
   Place place_of(std::size_t row) const;
 
-  RecordRun run_;
+  RecordRun run_{rows_};
   bool is_filling_ = false;
   std::exception_ptr failure_;
   std::size_t row_threshold_ = 0;
@@ -128,7 +175,6 @@ class INLAY_API RowStage {
   std::string destination_;
 };
 
-[[noreturn]] INLAY_API void refuse_row_size(std::size_t values, std::size_t fields);
 /// Blank text is no value, except in a string or binary column.
 INLAY_API void append_cell(ArrayBuilder& builder, std::optional<std::string_view> text);
 

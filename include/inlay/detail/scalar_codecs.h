@@ -16,7 +16,8 @@ namespace inlay::detail {
 /// How one C++ type is stored. A codec has:
 ///
 ///     field<Enclosing...>()   the unnamed field that holds the type, inside the given structs
-///     write(builder, value)   appends to a builder of any type, which converts or refuses
+///     write(builder, value)   appends to a builder of any type, which converts or refuses; a flat value also goes to
+///                             a SpareSlot
 ///     read(view, row, out)    from a view of `field()`'s type, at a row that is null only if the field is nullable
 template <class T, Shape = shape_of<T>()>
 struct Codec {
@@ -24,17 +25,17 @@ struct Codec {
                 "inlay cannot store this type: describe a struct with INLAY_RECORD, or specialise inlay::StoredAs");
   template <class...>
   static Field field();
-  static void write(ArrayBuilder&, const T&);
+  static void write(auto&, const T&);
   static void read(const ColumnView&, std::size_t, T&);
 };
 
-template <class T>
-void write_value(ArrayBuilder& builder, const T& value) {
+template <class T, class Builder>
+void write_value(Builder& builder, const T& value) {
   Codec<T>::write(builder, value);
 }
 
 template <class T>
-void read_value(const ColumnView& view, std::size_t row, T& out) {
+[[gnu::always_inline]] inline void read_value(const ColumnView& view, std::size_t row, T& out) {
   if constexpr (!requires { requires Codec<T>::is_nullable; }) {
     if (view.is_null(row)) [[unlikely]] {
       view.refuse_null();
@@ -47,7 +48,7 @@ inline Field required(DataType type) { return {.type = std::move(type), .nullabl
 
 template <class T>
 struct Codec<T, Shape::null> {
-  static void write(ArrayBuilder& builder, const T&) { builder.append_null(); }
+  static void write(auto& builder, const T&) { builder.append_null(); }
 };
 
 template <class T>
@@ -59,7 +60,7 @@ struct Codec<T, Shape::number> {
     const TypeId narrowest = std::is_signed_v<T> ? TypeId::int8 : TypeId::uint8;
     return required(static_cast<TypeId>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T))));
   }
-  static void write(ArrayBuilder& builder, T value) { builder.append(value); }
+  static void write(auto& builder, T value) { builder.append(value); }
   static void read(const ColumnView& view, std::size_t row, T& out) {
     if constexpr (std::same_as<T, bool>) {
       out = BitSpan{view.values, view.validity.offset}[row];
@@ -78,7 +79,7 @@ struct Codec<T, Shape::enumeration> {
   static Field field() {
     return NumberCodec::field();
   }
-  static void write(ArrayBuilder& builder, T value) { builder.append(static_cast<Number>(value)); }
+  static void write(auto& builder, T value) { builder.append(static_cast<Number>(value)); }
   static void read(const ColumnView& view, std::size_t row, T& out) {
     Number number{};
     NumberCodec::read(view, row, number);
@@ -95,16 +96,26 @@ struct Codec<T, Shape::named_enumeration> {
   static constexpr auto values = []<auto... Values>(Listing<Values...>) {
     return std::array<T, sizeof...(Values)>{Values...};
   }(listing_of<T>);
+  /// Of enumerators with one number, the first gives the name.
+  static constexpr bool are_rising = [] {
+    for (std::size_t i = 1; i < values.size(); ++i) {
+      if (values[i] <= values[i - 1]) return false;
+    }
+    return true;
+  }();
 
   template <class...>
   static Field field() {
     return required(TypeId::string);
   }
-  static void write(ArrayBuilder& builder, T value) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (values[i] == value) return builder.append(listing_of<T>.names[i]);
+  static void write(auto& builder, T value) {
+    // Most enumerators have their position as their number, which spares a search whose end cannot be predicted.
+    auto position = static_cast<std::size_t>(value);
+    if (position >= values.size() || values[position] != value || !are_rising) {
+      for (position = 0; position < values.size() && values[position] != value;) ++position;
     }
-    builder.refuse("an enumerator that INLAY_ENUM does not list");
+    if (position == values.size()) return builder.refuse("an enumerator that INLAY_ENUM does not list");
+    builder.append(listing_of<T>.names[position]);
   }
   static void read(const ColumnView& view, std::size_t row, T& out) {
     const std::string_view name = view.string_at(row);
@@ -123,7 +134,7 @@ struct Codec<T, Shape::text> {
   static Field field() {
     return required(TypeId::string);
   }
-  static void write(ArrayBuilder& builder, const T& value) {
+  static void write(auto& builder, const T& value) {
     if constexpr (std::is_array_v<T>) {
       // The text ends at the first NUL, or with the array.
       const std::string_view whole(value, sizeof(T));
@@ -155,7 +166,7 @@ struct Codec<T, Shape::bytes> {
   static Field field() {
     return required(FixedSize<T> ? DataType::fixed_binary(sizeof(T)) : TypeId::binary);
   }
-  static void write(ArrayBuilder& builder, const T& value) {
+  static void write(auto& builder, const T& value) {
     builder.append({reinterpret_cast<const char*>(std::data(value)), std::size(value)});
   }
   static void read(const ColumnView& view, std::size_t row, T& out) {
@@ -175,9 +186,7 @@ struct Codec<Decimal<Precision, Scale>, Shape::decimal> {
   static Field field() {
     return required(DataType::decimal(Precision, Scale));
   }
-  static void write(ArrayBuilder& builder, Decimal<Precision, Scale> value) {
-    builder.append_decimal(value.unscaled, Scale);
-  }
+  static void write(auto& builder, Decimal<Precision, Scale> value) { builder.append_decimal(value.unscaled, Scale); }
   static void read(const ColumnView& view, std::size_t row, Decimal<Precision, Scale>& out) {
     const auto unscaled = view.at<Int128>(row);
     out.unscaled = static_cast<decltype(out.unscaled)>(unscaled);
@@ -194,7 +203,7 @@ struct Codec<Uuid, Shape::uuid> {
             false,
             {{"ARROW:extension:name", "arrow.uuid"}, {"ARROW:extension:metadata", ""}}};
   }
-  static void write(ArrayBuilder& builder, const Uuid& value) {
+  static void write(auto& builder, const Uuid& value) {
     builder.type().is_string() ? builder.append(value.to_string()) : builder.append(text_of(value.bytes));
   }
   static void read(const ColumnView& view, std::size_t row, Uuid& out) { out = view.at<Uuid>(row); }
@@ -206,7 +215,7 @@ struct Codec<Json, Shape::json> {
   static Field field() {
     return {"", TypeId::string, false, {{"ARROW:extension:name", "arrow.json"}, {"ARROW:extension:metadata", ""}}};
   }
-  static void write(ArrayBuilder& builder, const Json& value) { builder.append(value.text); }
+  static void write(auto& builder, const Json& value) { builder.append(value.text); }
   static void read(const ColumnView& view, std::size_t row, Json& out) { out.text = view.string_at(row); }
 };
 
@@ -229,7 +238,7 @@ struct Ticks {
     if (Kind == TimeScale::Kind::time_of_day) return required(DataType::time(unit));
     return required(DataType::timestamp(unit, Kind == TimeScale::Kind::instant ? "UTC" : ""));
   }
-  static void append(ArrayBuilder& builder, Duration value) { builder.append_time(value.count(), {Kind, tick}); }
+  static void append(auto& builder, Duration value) { builder.append_time(value.count(), {Kind, tick}); }
   static Duration at(const ColumnView& view, std::size_t row) {
     const std::int64_t stored = view.at<std::conditional_t<is_narrow, std::int32_t, std::int64_t>>(row);
     const auto count = static_cast<typename Duration::rep>(stored / stored_per_tick);
@@ -240,7 +249,7 @@ struct Ticks {
 
 template <class T>
 struct Codec<T, Shape::duration> : Ticks<T, TimeScale::Kind::duration> {
-  static void write(ArrayBuilder& builder, T value) { Codec::append(builder, value); }
+  static void write(auto& builder, T value) { Codec::append(builder, value); }
   static void read(const ColumnView& view, std::size_t row, T& out) { out = Codec::at(view, row); }
 };
 
@@ -252,20 +261,20 @@ inline constexpr TimeScale::Kind time_point_kind =
 
 template <class T>
 struct Codec<T, Shape::time_point> : Ticks<typename T::duration, time_point_kind<T>> {
-  static void write(ArrayBuilder& builder, T value) { Codec::append(builder, value.time_since_epoch()); }
+  static void write(auto& builder, T value) { Codec::append(builder, value.time_since_epoch()); }
   static void read(const ColumnView& view, std::size_t row, T& out) { out = T(Codec::at(view, row)); }
 };
 
 template <class T>
 struct Codec<T, Shape::time_of_day> : Ticks<typename T::precision, TimeScale::Kind::time_of_day> {
-  static void write(ArrayBuilder& builder, const T& value) { Codec::append(builder, value.to_duration()); }
+  static void write(auto& builder, const T& value) { Codec::append(builder, value.to_duration()); }
   static void read(const ColumnView& view, std::size_t row, T& out) { out = T(Codec::at(view, row)); }
 };
 
 template <class T>
 struct Codec<T, Shape::calendar_date> : Ticks<std::chrono::days, TimeScale::Kind::date> {
-  static void write(ArrayBuilder& builder, T value) {
-    if (!value.ok()) builder.refuse("a day that the calendar does not have");
+  static void write(auto& builder, T value) {
+    if (!value.ok()) return builder.refuse("a day that the calendar does not have");
     append(builder, std::chrono::sys_days(value).time_since_epoch());
   }
   static void read(const ColumnView& view, std::size_t row, T& out) {
