@@ -76,8 +76,9 @@ void Allocator::refund(std::size_t bytes) noexcept {
 }
 
 void* Allocator::allocate(std::size_t bytes) {
+  const std::size_t shard = nearest_pool_shard();
   charge(bytes);
-  void* block = acquire_block(bytes);
+  void* block = acquire_block(bytes, shard);
   if (block == nullptr) {
     refund(bytes);
     fail(ErrorKind::limit, "out of memory: the system refuses {} bytes for allocator {}", bytes, quote(name_));

@@ -2,9 +2,12 @@
 
 #include <inlay/allocator.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cassert>
 #include <cstdlib>
@@ -12,6 +15,7 @@
 
 #include "base/bits.h"
 #include "base/extents.h"
+#include "base/machine.h"
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) && !defined(__SANITIZE_ADDRESS__)
@@ -35,16 +39,19 @@ char* align_up(char* address, std::size_t step) {
   return address + (step - reinterpret_cast<std::uintptr_t>(address) % step) % step;
 }
 
+class Shard;
+
 /// Lies in front of each block that is in use.
 struct alignas(Allocator::alignment) BlockHeader {
   Extent* extent;
+  Shard* shard;
 };
 
 std::size_t pooled_size(std::size_t bytes) {
   return sizeof(BlockHeader) + round_up(bytes + Allocator::padding, Allocator::alignment);
 }
 
-Extent& extent_of(void* block) { return *(static_cast<BlockHeader*>(block) - 1)->extent; }
+const BlockHeader& header_of(void* block) { return *(static_cast<BlockHeader*>(block) - 1); }
 
 /// Memory aligned for huge pages, or null.
 char* map_arena(std::size_t bytes) {
@@ -60,29 +67,24 @@ char* map_arena(std::size_t bytes) {
 
 /// A best-fit allocator that coalesces free neighbours: memory freed at one size serves any other, so the resident set
 /// stays near the peak of what is live.
-class BlockPool {
+class alignas(Allocator::alignment) Shard {
  public:
-  /// Never destroyed, because buffers may outlive `main`.
-  static BlockPool& instance() noexcept {
-    alignas(BlockPool) static char storage[sizeof(BlockPool)];
-    static auto* const pool = new (storage) BlockPool;
-    return *pool;
-  }
-
-  void* acquire(std::size_t bytes) {
+  /// Null if no free extent is large enough, and it may not or cannot map an arena.
+  void* acquire(std::size_t bytes, bool may_grow) {
+    if (!may_grow && arena_count_ == 0) return nullptr;
     const std::lock_guard lock(mutex_);
     note_activity();
     Extent* extent = free_.find(bytes);
-    if (extent == nullptr) extent = add_arena(bytes);
+    if (extent == nullptr && may_grow) extent = add_arena(bytes);
     if (extent == nullptr) return nullptr;
     spare_.reserve_one();
     free_.remove(*extent);
     split(*extent, bytes);
-    return new (extent->start) BlockHeader{extent} + 1;
+    return new (extent->start) BlockHeader{extent, this} + 1;
   }
 
   bool resize(void* block, std::size_t bytes) {
-    Extent& extent = extent_of(block);
+    Extent& extent = *header_of(block).extent;
     const std::lock_guard lock(mutex_);
     spare_.reserve_one();
     if (bytes > extent.size + (is_free(extent.after) ? extent.after->size : 0)) return false;
@@ -92,7 +94,7 @@ class BlockPool {
   }
 
   void release(void* block) noexcept {
-    Extent* extent = &extent_of(block);
+    Extent* extent = header_of(block).extent;
     const std::lock_guard lock(mutex_);
     note_activity();
     if (is_free(extent->after)) join_next(*extent);
@@ -118,13 +120,9 @@ class BlockPool {
   }
 
   std::uint64_t activity() const noexcept { return activity_.load(std::memory_order_relaxed); }
+  std::mutex& mutex() noexcept { return mutex_; }
 
  private:
-  BlockPool() noexcept {
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    ::pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
-  }
-
   static bool is_free(const Extent* extent) noexcept { return extent != nullptr && extent->is_free; }
 
   /// The mutex is held, which saves an atomic addition.
@@ -176,20 +174,48 @@ class BlockPool {
   std::mutex mutex_;
   FreeExtents free_;
   SpareExtents spare_;
-  std::size_t arena_count_ = 0;
+  std::atomic<std::size_t> arena_count_ = 0;
   std::atomic<std::uint64_t> activity_ = 0;
 };
 
+using Shards = std::array<Shard, pool_shard_count>;
+
+/// Never destroyed, because buffers may outlive `main`.
+Shards& shards() noexcept {
+  alignas(Shards) static char storage[sizeof(Shards)];
+  static Shards* const all = [] {
+    const auto lock = [] { std::ranges::for_each(shards(), &std::mutex::lock, &Shard::mutex); };
+    const auto unlock = [] { std::ranges::for_each(shards(), &std::mutex::unlock, &Shard::mutex); };
+    ::pthread_atfork(lock, unlock, unlock);
+    return new (storage) Shards;
+  }();
+  return *all;
+}
+
+/// Free memory of any shard comes before a new arena, so that shards add little to the resident set.
+void* acquire_pooled(std::size_t bytes, std::size_t shard) {
+  for (std::size_t i = 0; i < pool_shard_count; ++i) {
+    if (void* block = shards()[(shard + i) % pool_shard_count].acquire(bytes, false)) return block;
+  }
+  return shards()[shard].acquire(bytes, true);
+}
+
 }  // namespace
 
-void* acquire_block(std::size_t bytes) noexcept {
+std::size_t nearest_pool_shard() {
+  constexpr std::size_t cores_per_shard = 8;  // So many usually share a cache.
+  static const std::size_t used = std::min(ceil_div(usable_cores(), cores_per_shard), pool_shard_count);
+  return used <= 1 ? 0 : static_cast<std::size_t>(::sched_getcpu()) / cores_per_shard % used;
+}
+
+void* acquire_block(std::size_t bytes, std::size_t shard) noexcept {
   if (bytes > SIZE_MAX / 2) return nullptr;
   if (bytes < min_pooled_bytes) {
     void* block = nullptr;
     return ::posix_memalign(&block, Allocator::alignment, bytes + Allocator::padding) == 0 ? block : nullptr;
   }
   try {
-    return BlockPool::instance().acquire(pooled_size(bytes));
+    return acquire_pooled(pooled_size(bytes), shard);
   } catch (const std::exception&) {
     return nullptr;
   }
@@ -199,21 +225,25 @@ void release_block(void* block, std::size_t bytes) noexcept {
   if (bytes < min_pooled_bytes) {
     std::free(block);
   } else {
-    BlockPool::instance().release(block);
+    header_of(block).shard->release(block);
   }
 }
 
 bool resize_block(void* block, std::size_t bytes, std::size_t new_bytes) noexcept {
   if (std::min(bytes, new_bytes) < min_pooled_bytes || new_bytes > SIZE_MAX / 2) return false;
   try {
-    return BlockPool::instance().resize(block, pooled_size(new_bytes));
+    return header_of(block).shard->resize(block, pooled_size(new_bytes));
   } catch (const std::exception&) {
     return false;
   }
 }
 
-std::uint64_t pool_activity() noexcept { return BlockPool::instance().activity(); }
+std::uint64_t pool_activity() noexcept {
+  std::uint64_t activity = 0;
+  for (const Shard& shard : shards()) activity += shard.activity();
+  return activity;
+}
 
-void release_unused_memory() noexcept { BlockPool::instance().trim(); }
+void release_unused_memory() noexcept { std::ranges::for_each(shards(), &Shard::trim); }
 
 }  // namespace inlay

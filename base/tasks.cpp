@@ -22,8 +22,13 @@ struct WorkQueue;
 /// A group's node in the tree of groups that share one WorkQueue. A thread that waits for a group runs only the jobs of
 /// that group's subtree: any other job might take a lock that the thread holds, or wait for the thread's own result.
 struct GroupNode {
+  GroupNode(std::shared_ptr<WorkQueue> its_queue, std::shared_ptr<const GroupNode> its_parent) noexcept
+      : queue(std::move(its_queue)), parent(std::move(its_parent)) {}
+
   std::shared_ptr<WorkQueue> queue;
   std::shared_ptr<const GroupNode> parent;
+  /// A job of the group has ended, or its subtree has a new one. Threads that wait for other groups sleep on.
+  mutable SpinningSignal changed{};
 
   bool descends_from(const GroupNode* ancestor) const {
     return this == ancestor || (parent && parent->descends_from(ancestor));
@@ -62,13 +67,13 @@ struct WorkQueue : std::enable_shared_from_this<WorkQueue> {
     running_group = outer;
     lock.lock();
     job.is_done = true;
-    changed.notify_all();
+    (*job.group)->changed.notify_all();
   }
 
   /// Under an InterruptScope, polls its check while it waits. Python, for one, sees a signal only on the calling
   /// thread.
   template <class IsReady>
-  void wait(std::unique_lock<std::mutex>& lock, IsReady is_ready) {
+  static void wait(SpinningSignal& changed, std::unique_lock<std::mutex>& lock, IsReady is_ready) {
     constexpr std::chrono::milliseconds check_interval(100);
     if (is_ready()) return;
     const InterruptCheck check = current_interrupt_check();
@@ -102,7 +107,6 @@ struct WorkQueue : std::enable_shared_from_this<WorkQueue> {
 
   const int threads;
   std::mutex mutex;
-  SpinningSignal changed;
   std::deque<Job*> waiting;
   int workers = 0;
 };
@@ -117,7 +121,7 @@ std::shared_ptr<const GroupNode> root_node(int threads) {
     ~Shared() { is_thread_ending = true; }
   };
   const auto new_root = [threads]() -> std::shared_ptr<const GroupNode> {
-    return std::make_shared<GroupNode>(GroupNode{std::make_shared<WorkQueue>(threads), nullptr});
+    return std::make_shared<GroupNode>(std::make_shared<WorkQueue>(threads), nullptr);
   };
   if (threads == 1 || is_thread_ending) return new_root();
 
@@ -136,7 +140,7 @@ std::shared_ptr<const GroupNode> new_node(int threads) {
   // overlap I/O, gets a queue of its own.
   const bool is_nested = running_group != nullptr && (threads == 0 || threads == (*running_group)->queue->threads);
   const std::shared_ptr<const GroupNode> parent = is_nested ? *running_group : root_node(resolve_threads(threads));
-  return std::make_shared<GroupNode>(GroupNode{parent->queue, parent});
+  return std::make_shared<GroupNode>(parent->queue, parent);
 }
 
 }  // namespace
@@ -167,7 +171,7 @@ TaskGroup::~TaskGroup() {
     job->is_done = job->group == &state_->node;
     return job->is_done;
   });
-  for (const Job& job : state_->jobs) state_->queue.wait(lock, [&] { return job.is_done; });
+  for (const Job& job : state_->jobs) WorkQueue::wait(state_->node->changed, lock, [&] { return job.is_done; });
 }
 
 int TaskGroup::threads() const noexcept { return state_->queue.threads; }
@@ -184,7 +188,8 @@ void TaskGroup::add(std::function<void()> task) {
     state_->jobs.pop_back();
     throw;
   }
-  queue.changed.notify_all();
+  for (const GroupNode* node = state_->node.get(); node != nullptr; node = node->parent.get())
+    node->changed.notify_all();
   if (queue.workers + 1 >= queue.threads) return;
   ++queue.workers;
   lock.unlock();
@@ -207,7 +212,7 @@ void TaskGroup::wait_next() {
                                 [this](const Job* job) { return (*job->group)->descends_from(state_->node.get()); });
   };
   while (!next.is_done) {
-    queue.wait(lock, [&] { return next.is_done || own_job() != queue.waiting.end(); });
+    WorkQueue::wait(state_->node->changed, lock, [&] { return next.is_done || own_job() != queue.waiting.end(); });
     if (!next.is_done) queue.run(own_job(), lock);
   }
   lock.unlock();

@@ -44,12 +44,8 @@ class ThreadPool final : public Executor {
   ThreadPool() { usable_cores(); }
 
   void submit(Task task, void* argument) override {
-    const std::lock_guard lock(mutex_);
-    if (idle_ <= queue_.size() && workers_ < max_workers()) {
-      const BlockedSignals blocked;
-      std::thread(&ThreadPool::work, this).detach();
-      ++workers_;
-    }
+    std::unique_lock lock(mutex_);
+    if (idle_ <= queue_.size() && workers_ < max_workers()) start_worker(lock);
     queue_.emplace_back(task, argument);
     wake_.notify_one();
   }
@@ -64,6 +60,21 @@ class ThreadPool final : public Executor {
   int max_workers() const noexcept {
     constexpr int room_for_waiting = 64;
     return chosen_thread_count != 0 ? concurrency() : std::max(concurrency(), room_for_waiting);
+  }
+
+  /// Starting a thread takes as long as many tasks, so the others may fetch theirs meanwhile.
+  void start_worker(std::unique_lock<std::mutex>& lock) {
+    ++workers_;
+    lock.unlock();
+    try {
+      const BlockedSignals blocked;
+      std::thread(&ThreadPool::work, this).detach();
+    } catch (...) {
+      lock.lock();
+      --workers_;
+      throw;
+    }
+    lock.lock();
   }
 
   void work() {

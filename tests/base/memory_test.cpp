@@ -1,10 +1,12 @@
 #include <inlay/buffer.h>
 
 #include <algorithm>
+#include <future>
 #include <random>
 #include <vector>
 
 #include "base/bits.h"
+#include "base/block_pool.h"
 #include "support/catch.h"
 #include "support/simd_targets.h"
 
@@ -15,6 +17,40 @@ std::vector<bool> bits_one_by_one(BitSpan bits) {
   std::vector<bool> out(bits.size);
   for (std::size_t i = 0; i < bits.size; ++i) out[i] = bits[i];
   return out;
+}
+
+TEST_CASE("blocks from different shards of the pool never overlap, and any thread resizes and releases them") {
+  struct Block {
+    void* data;
+    std::size_t size;
+  };
+  // Larger than an arena, so that each shard maps one of its own.
+  std::vector<Block> blocks;
+  constexpr std::size_t large = std::size_t{40} << 20;
+  for (std::size_t shard = 0; shard < pool_shard_count; ++shard) blocks.push_back({acquire_block(large, shard), large});
+
+  const auto churn = [&](std::size_t shard) {
+    Block& first = blocks[(shard + 1) % pool_shard_count];
+    if (resize_block(first.data, first.size, 4096)) first.size = 4096;
+    std::mt19937 random(shard);
+    const auto mark = static_cast<std::uint8_t>(shard);
+    std::vector<Block> own;
+    for (int i = 0; i < 300; ++i) {
+      const std::size_t size = 1024 + random() % 5000;
+      own.push_back({std::memset(acquire_block(size, shard), mark, size), size});
+    }
+    std::size_t damaged = 0;
+    for (const Block& block : own) {
+      damaged += block.size - std::ranges::count(Bytes(static_cast<std::uint8_t*>(block.data), block.size), mark);
+      release_block(block.data, block.size);
+    }
+    release_block(first.data, first.size);
+    return damaged;
+  };
+  std::vector<std::future<std::size_t>> threads(pool_shard_count);
+  for (std::size_t i = 0; i < threads.size(); ++i) threads[i] = std::async(std::launch::async, churn, i);
+  for (auto& damaged : threads) CHECK(damaged.get() == 0);
+  release_unused_memory();
 }
 
 TEST_CASE("a block counts against its allocator and every ancestor") {
