@@ -19,8 +19,6 @@ class Scanner {
   std::string_view rest() const noexcept { return text_.substr(position_); }
   std::string_view rest_of_line() const noexcept { return rest().substr(0, rest().find_first_of("\r\n")); }
   void advance(std::size_t count) noexcept { position_ += count; }
-  /// A scanner of the text from `first` to `last`, whose positions are still those of the whole.
-  Scanner part(std::size_t first, std::size_t last) const noexcept { return Scanner(text_.substr(0, last), first); }
 
   /// Moves to the next token and returns its position.
   std::size_t skip();

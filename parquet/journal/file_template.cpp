@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::uint8_t given_as_arrow_flag = 1;
 constexpr std::uint8_t stores_arrow_schema_flag = 2;
+constexpr std::uint8_t no_shredding_flag = 4;
 /// In place of the flags. The locked key follows, and then under that key the encryption options and the template.
 constexpr std::uint8_t encrypted_template_marker = 0x80;
 
@@ -58,7 +59,8 @@ Buffer FileTemplate::encode() const {
   const Buffer encoded_schema = arrow != nullptr ? ipc::encode_schema_message(*arrow)
                                                  : encode_as_empty_file(std::get<MessageType>(schema), options.limits);
   ByteVector bytes;
-  bytes.push_back((arrow != nullptr ? given_as_arrow_flag : 0) | (options.arrow_schema ? stores_arrow_schema_flag : 0));
+  bytes.push_back((arrow != nullptr ? given_as_arrow_flag : 0) | (options.arrow_schema ? stores_arrow_schema_flag : 0) |
+                  (options.shredding ? 0 : no_shredding_flag));
   append_sized(encoded_schema.bytes(), bytes);
   append_sized(bytes_of(to_string(options.compression)), bytes);
   for (const auto& [key, value] : options.metadata) {
@@ -76,6 +78,7 @@ FileTemplate FileTemplate::decode(const Buffer& bytes, WriteOptions options) {
   options.encryption = {};
   const Buffer encoded_schema = Buffer::copy_of(cursor.read_binary(), options.allocator);
   options.arrow_schema = (flags & stores_arrow_schema_flag) != 0;
+  options.shredding = (flags & no_shredding_flag) == 0;
   options.compression = parse_compression(text_of(cursor.read_binary()));
   while (!cursor.rest().empty()) {
     const std::string_view key = text_of(cursor.read_binary());

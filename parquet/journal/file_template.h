@@ -19,8 +19,8 @@ struct FileTemplate {
 
   std::unique_ptr<FileWriter> open(const Destination& destination) const;
 
-  /// Keeps the schema, and the options that decide what readers see: `compression`, `metadata`, `arrow_schema` and
-  /// `encryption`.
+  /// Keeps the schema, and the options that decide what readers see: `compression`, `metadata`, `arrow_schema`,
+  /// `shredding` and `encryption`.
   Buffer encode() const;
   /// `options` supplies the rest, and the keys.
   static FileTemplate decode(const Buffer& bytes, WriteOptions options);

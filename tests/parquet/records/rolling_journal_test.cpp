@@ -1,3 +1,4 @@
+#include <inlay/variant.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -62,6 +63,21 @@ std::shared_ptr<ScriptedDisk> disk_that_kills_at(int step) {
     return true;
   };
   return disk;
+}
+
+TEST_CASE("rows that are recovered from a journal are shredded only if their writer's would have been") {
+  const TempFolder folder;
+  const bool shredding = GENERATE(true, false);
+  const MessageType schema = message_with("optional variant v;");
+  REQUIRE(is_killed_in([&] {
+    RollingWriter log(folder.path(), schema, {.max_loss = 1ms, .write = {.shredding = shredding}});
+    for (int i = 0; i < 50; ++i) log.write_row(Variant::from_json(R"({"a": 1})"));
+    if (eventually([&] { return log.rows_safe() == 50; })) std::raise(SIGKILL);
+  }));
+  const std::vector<PublishedFile> files = recover_folder(folder.path()).files;
+  REQUIRE(files.size() == 1);
+  CHECK(files[0].rows == 50);
+  CHECK((ParquetReader(files[0].path).message_type().columns().size() > 2) == shredding);
 }
 
 /// Three and a half files of three row groups. The encoder is held up at first, so the journal has rows of later files.
