@@ -121,8 +121,9 @@ class Compaction {
     for (const Files& files : partitions_) {
       for (const FileInfo& file : files) check_stays_encrypted(file, options_);
     }
-    commit_.emplace(options_.file_system, folder_, listing.markers,
-                    FolderCommit::Options{.kind = WriteKind::compacts, .threads = options_.threads});
+    commit_.emplace(
+        options_.file_system, folder_, listing.markers,
+        FolderCommit::Options{.kind = WriteKind::compacts, .sync = options_.sync, .threads = options_.threads});
     // A partition that is being rewritten holds a row group, and with a sort all its rows.
     const std::size_t affordable =
         limit_of(options_.allocator) / (8 * largest_partition_bytes() + (std::size_t{64} << 20));

@@ -47,8 +47,8 @@ std::optional<ExclusionList> read_exclusion_list(FileSystem& file_system, const 
 }
 
 void write_exclusion_list(FileSystem& file_system, const std::string& path, const ExclusionList& list,
-                          std::optional<std::string> expected_version) {
-  const auto output = file_system.create(path, {.expected_version = std::move(expected_version)});
+                          const CreateOptions& options) {
+  const auto output = file_system.create(path, options);
   output->write(bytes_of(to_text(list)));
   output->close();
 }

@@ -33,9 +33,9 @@ struct ExclusionList {
 bool is_pending_list(const FileInfo& file) noexcept;
 /// Nothing if the file has changed or gone since it was listed.
 std::optional<ExclusionList> read_exclusion_list(FileSystem& file_system, const FileInfo& file);
-/// Replaces the list in one step. `expected_version` is as in CreateOptions.
+/// Replaces the list in one step.
 void write_exclusion_list(FileSystem& file_system, const std::string& path, const ExclusionList& list,
-                          std::optional<std::string> expected_version = {});
+                          const CreateOptions& options);
 
 /// What the lists that a reader has met exclude.
 class Exclusions {

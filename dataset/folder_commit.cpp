@@ -33,16 +33,17 @@ void after_commit(std::string_view consequence, const std::function<void()>& ste
 
 }  // namespace
 
-FolderCommit::FolderCommit(FileSystemPtr file_system, std::string folder, std::string stamp, int threads)
+FolderCommit::FolderCommit(FileSystemPtr file_system, std::string folder, std::string stamp, const Options& options)
     : file_system_(std::move(file_system)),
       folder_(std::move(folder)),
       home_(folder_),
       stamp_(std::move(stamp)),
-      threads_(threads) {}
+      syncs_(options.sync),
+      threads_(options.threads) {}
 
 FolderCommit::FolderCommit(FileSystemPtr file_system, std::string folder, std::span<const std::string> markers,
                            const Options& options)
-    : FolderCommit(std::move(file_system), std::move(folder), new_write_stamp(options.kind), options.threads) {
+    : FolderCommit(std::move(file_system), std::move(folder), new_write_stamp(options.kind), options) {
   undoes_when_destroyed_ = true;  // The constructor has delegated, so the destructor runs if the rest of it throws.
   if (is_staged() && options.is_single_process && !file_system_->stat(folder_)) home_ = parent_path(folder_);
   file_system_->create_folder(home_);
@@ -84,6 +85,29 @@ void FolderCommit::fail_not_running() const {
               {.file = folder_});
 }
 
+void FolderCommit::sync(std::span<const std::string> paths) const {
+  if (syncs_) file_system_->sync_each(paths);
+}
+
+/// Makes it survive a power cut that these files have come or gone. The other files of the folder are left alone.
+void FolderCommit::sync_folders_of(std::span<const std::string> files) const {
+  std::set<std::string_view> partitions;
+  for (std::string_view path : files) {
+    for (path = parent_path(path); !path.empty(); path = parent_path(path)) partitions.insert(path);
+  }
+  std::vector<std::string> folders{folder_, std::string(parent_path(folder_))};
+  for (const std::string_view partition : partitions) folders.push_back(join_path(folder_, partition));
+  sync(folders);
+}
+
+/// A file must be whole before it has a name that other programs read.
+void FolderCommit::sync_staged(std::span<const std::string> files) const {
+  std::vector<std::string> paths;
+  paths.reserve(files.size());
+  for (const std::string& file : files) paths.push_back(staged_path(file));
+  sync(paths);
+}
+
 void FolderCommit::take_owner_lock() {
   if (owner_lock_ || !is_staged() || !file_system_->can_lock()) return;
   const std::string path = owner_lock_path(home_, stamp_);
@@ -102,7 +126,7 @@ void FolderCommit::begin_staging() {
 
 void FolderCommit::begin_pending() {
   phase_ = Phase::pending;
-  write_exclusion_list(*file_system_, list_path(), {ExclusionList::State::pending});
+  write_exclusion_list(*file_system_, list_path(), {ExclusionList::State::pending}, {.sync = syncs_});
 }
 
 std::unique_ptr<OutputStream> FolderCommit::create(const std::string& file, std::vector<std::string> made_from) {
@@ -114,7 +138,7 @@ std::unique_ptr<OutputStream> FolderCommit::create(const std::string& file, std:
   }
   const std::string path = join_path(folder_, file);
   file_system_->create_folder(std::string(parent_path(path)));
-  return file_system_->create(path);
+  return file_system_->create(path, {.sync = syncs_});
 }
 
 void FolderCommit::check_running() const {
@@ -126,8 +150,8 @@ std::vector<FileInfo> FolderCommit::commit(std::span<const std::string> added, c
   check_running();
   take_owner_lock();
   undoes_when_destroyed_ = true;
-  if (is_staged()) file_system_->sync(staging_folder());
   if (home_ != folder_ && publish_new_folder(added)) return {};
+  if (is_staged()) sync_staged(added);
 
   const std::unique_ptr<FileLock> lock = lock_for_commit(*file_system_, folder_);
   const FolderListing listing = list_for_commit();
@@ -153,17 +177,15 @@ std::vector<FileInfo> FolderCommit::commit(std::span<const std::string> added, c
 /// False if the folder has appeared meanwhile, or if the mount renames only files. Either way it exists afterwards.
 bool FolderCommit::publish_new_folder(std::span<const std::string> added) {
   if (file_system_->stat(folder_)) return false;
-  const std::string staging = staging_folder();  // Made here, so that nothing is left to allocate after the rename.
-  const std::string tree = join_path(staging, "tree");
+  const std::string tree = join_path(staging_folder(), "tree");
   file_system_->create_folder(tree);
   for (const std::string& file : added) move_into_place(*file_system_, staged_path(file), join_path(tree, file));
-  file_system_->sync(tree);
+  if (syncs_) file_system_->sync(tree);
   remove_summaries(*file_system_, list_above(*file_system_, folder_).above, false);
   check_interrupt(folder_);
   if (succeeds([&] { file_system_->rename(tree, folder_); })) {
     phase_ = Phase::committed;
-    // The tree is synced already, so this only has to sync the folder above, which both have in common.
-    after_commit("a power cut may lose them", [&] { file_system_->sync(staging); });
+    after_commit("a power cut may lose them", [&] { sync({&home_, 1}); });
     return true;
   }
   for (const std::string& file : added) file_system_->rename(join_path(tree, file), staged_path(file));
@@ -210,7 +232,7 @@ void FolderCommit::place_files(std::span<const std::string> added, const FolderL
       placed_.push_back(file);
       move_into_place(*file_system_, staged_path(file), join_path(folder_, file));
     }
-    return file_system_->sync(folder_);
+    return sync_folders_of(added);
   }
   // Tasks that failed, or that ran twice, have uploaded files that nobody has reported.
   std::set<std::string> unreported;
@@ -232,7 +254,8 @@ void FolderCommit::write_commit_record(const std::vector<std::string>& removed) 
   phase_ = Phase::uncertain;
   try {
     const auto expected = file_system_->can_lock() ? std::nullopt : std::optional(pending->version);
-    write_exclusion_list(*file_system_, list_path(), {ExclusionList::State::committed, removed}, expected);
+    write_exclusion_list(*file_system_, list_path(), {ExclusionList::State::committed, removed},
+                         {.expected_version = expected, .sync = syncs_});
   } catch (const Error&) {
     // A write can fail after it has taken effect, as when its reply is lost.
     const std::optional<FileInfo> now = file_system_->stat(list_path());
@@ -250,7 +273,7 @@ void FolderCommit::remove_old_files(std::span<const std::string> removed) {
   if (is_staged() && file_system_->can_lock()) return set_aside(removed);
   after_commit("replaced files are left", [&] {
     remove_files(*file_system_, folder_, removed, threads_);
-    file_system_->sync(folder_);
+    sync_folders_of(removed);
   });
 }
 
@@ -261,11 +284,11 @@ void FolderCommit::set_aside(std::span<const std::string> removed) {
   std::size_t moved = 0;
   try {
     for (; moved < removed.size(); ++moved) file_system_->rename(join_path(folder_, removed[moved]), aside(moved));
-    file_system_->sync(folder_);
+    sync_folders_of(removed);
   } catch (const Error&) {
     phase_ = Phase::uncertain;
     for (std::size_t i = 0; i < moved; ++i) file_system_->rename(aside(i), join_path(folder_, removed[i]));
-    write_exclusion_list(*file_system_, list_path(), {ExclusionList::State::pending});
+    write_exclusion_list(*file_system_, list_path(), {ExclusionList::State::pending}, {.sync = syncs_});
     phase_ = Phase::pending;
     throw;
   }
@@ -276,7 +299,7 @@ void FolderCommit::roll_back() {
   assert(phase_ == Phase::pending);
   remove_files(*file_system_, folder_, placed_, threads_);
   remove_empty_partitions(*file_system_, folder_, placed_);
-  if (is_staged()) file_system_->sync(folder_);
+  if (is_staged()) sync_folders_of(placed_);
   file_system_->remove(list_path());
   phase_ = Phase::hidden;
 }

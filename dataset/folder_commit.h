@@ -33,6 +33,7 @@ class FolderCommit {
     WriteKind kind = WriteKind::adds;
     /// Whether this process does the whole write, and so can hold a lock that shows that the write still runs.
     bool is_single_process = true;
+    bool sync = true;
     int threads = 0;
   };
   /// Returns those of the listing's files that are to be removed, or throws to give up the commit. Where there are
@@ -44,7 +45,7 @@ class FolderCommit {
   FolderCommit(FileSystemPtr file_system, std::string folder, std::span<const std::string> markers,
                const Options& options);
   /// Takes part in a write that another process has begun.
-  FolderCommit(FileSystemPtr file_system, std::string folder, std::string stamp, int threads);
+  FolderCommit(FileSystemPtr file_system, std::string folder, std::string stamp, const Options& options);
   FolderCommit(const FolderCommit&) = delete;
   FolderCommit& operator=(const FolderCommit&) = delete;
   /// Undoes a single process's write unless it has committed. The streams of its files must be gone by then.
@@ -77,6 +78,9 @@ class FolderCommit {
   std::string staged_path(const std::string& file) const;
   [[noreturn]] void fail_not_running() const;
 
+  void sync(std::span<const std::string> paths) const;
+  void sync_folders_of(std::span<const std::string> files) const;
+  void sync_staged(std::span<const std::string> files) const;
   void take_owner_lock();
   void begin_staging();
   void begin_pending();
@@ -93,6 +97,7 @@ class FolderCommit {
   std::string folder_;
   std::string home_;  // Holds the staging folder: `folder_`, or its parent if `folder_` did not exist.
   std::string stamp_;
+  bool syncs_;
   int threads_;
   bool undoes_when_destroyed_ = false;
   Phase phase_ = Phase::hidden;

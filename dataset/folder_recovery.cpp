@@ -79,7 +79,8 @@ class WriteRecovery {
   /// The writer commits by the same conditional write, so exactly one of the two succeeds.
   bool revoke(const FileInfo& list_file) {
     try {
-      write_exclusion_list(file_system_, list_file.path, {ExclusionList::State::revoked}, list_file.version);
+      write_exclusion_list(file_system_, list_file.path, {ExclusionList::State::revoked},
+                           {.expected_version = list_file.version});
       return true;
     } catch (const Error&) {
       const std::optional<FileInfo> now = file_system_.stat(list_file.path);

@@ -57,6 +57,7 @@ FolderWrite::FolderWrite(const std::string& folder, const Schema& schema, const 
   const FolderCommit::Options settings{
       .kind = removes_old_rows(options_.if_exists) ? WriteKind::replaces : WriteKind::adds,
       .is_single_process = processes == Processes::one,
+      .sync = options_.sync,
       .threads = options_.threads};
   commit_.emplace(options_.file_system, folder_, listing.markers, settings);
 }
@@ -65,7 +66,8 @@ FolderWrite::FolderWrite(const std::string& folder, const Schema& schema, const 
                          std::string_view ticket, std::optional<std::uint32_t> task)
     : FolderWrite(folder, schema, options) {
   const Ticket parsed(ticket);
-  commit_.emplace(options_.file_system, folder_, parsed.stamp, options_.threads);
+  commit_.emplace(options_.file_system, folder_, parsed.stamp,
+                  FolderCommit::Options{.sync = options_.sync, .threads = options_.threads});
   commit_->check_running();
   // A compaction may have replaced the samples since the write began. The commit checks that the new files still fit.
   std::vector<FileInfo> samples;
@@ -93,7 +95,8 @@ std::string FolderWrite::ticket() const {
 
 void FolderWrite::abort(const std::string& folder, const DatasetWriteOptions& options, std::string_view ticket) {
   const std::string path = folder_path(folder);
-  FolderCommit(file_system_for(path, options.file_system), path, Ticket(ticket).stamp, options.threads).abort();
+  FolderCommit(file_system_for(path, options.file_system), path, Ticket(ticket).stamp, {.threads = options.threads})
+      .abort();
 }
 
 FolderListing FolderWrite::inspect_destination() {

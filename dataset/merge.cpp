@@ -16,7 +16,8 @@ PublishedFile merge(std::span<const std::string> inputs, const std::string& outp
   const bool checks_folder = !file_system->has_latency() && is_staged(*file_system, output);
   if (checks_folder) dataset::refuse_table_folder(*file_system, parent_path(output));
   dataset::recover_before_writing(*file_system, output);
-  const CreateOptions create{.expected_version = options.replace ? std::nullopt : std::optional<std::string>("")};
+  const CreateOptions create{.expected_version = options.replace ? std::nullopt : std::optional<std::string>(""),
+                             .sync = options.sync};
   // Output that is not recoverable goes away when it is dropped. An input at its path stays whole until the end.
   PublishedFile merged = parquet::merge_into(inputs, file_system->create(output, create), options);
   if (checks_folder) dataset::remove_summaries_around(*file_system, parent_path(output));

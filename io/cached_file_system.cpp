@@ -170,6 +170,7 @@ class CachedFileSystem final : public FileSystem {
   bool can_rename() const noexcept override { return source_->can_rename(); }
   void rename(const std::string& from, const std::string& to) override { source_->rename(from, to); }
   void sync(const std::string& path) override { source_->sync(path); }
+  void sync_each(std::span<const std::string> paths) override { source_->sync_each(paths); }
   bool can_lock() const noexcept override { return source_->can_lock(); }
   std::unique_ptr<FileLock> try_lock(const std::string& path) override { return source_->try_lock(path); }
   std::vector<std::unique_ptr<Leftover>> claim_leftovers(const std::string& path) override {

@@ -138,6 +138,10 @@ void FileSystem::rename(const std::string& from, const std::string& /*to*/) {
   throw Error(ErrorKind::unsupported, "this file system cannot rename", {.file = from});
 }
 
+void FileSystem::sync_each(std::span<const std::string> paths) {
+  for (const std::string& path : paths) sync(path);
+}
+
 std::unique_ptr<FileLock> FileSystem::try_lock(const std::string& path) {
   throw Error(ErrorKind::unsupported, "this file system cannot lock", {.file = path});
 }

@@ -169,15 +169,25 @@ class LocalFileSystem final : public FileSystem {
       const std::string folder = paths[i];
       for_each_entry(folder, [&](int /*folder*/, const char* name) { paths.push_back(join_path(folder, name)); });
     }
+    paths.emplace_back(parent_path(native));
+    sync_each(paths);
+  }
+
+  /// The first must exist. Others may have been removed meanwhile.
+  void sync_each(std::span<const std::string> paths) override {
     if (paths.size() > max_single_syncs) {
-      const Descriptor folder = Descriptor::open(native, O_RDONLY);
-      if (!folder || ::syncfs(folder.number()) != 0) fail_system(path, "sync");
+      const Descriptor first = Descriptor::open(native_path(paths[0]), O_RDONLY | O_NONBLOCK);
+      if (!first || ::syncfs(first.number()) != 0) fail_system(paths[0], "sync");
       return;
     }
-    paths.push_back(native_path(std::string(parent_path(native))));
-    for (const std::string& each : paths) {
-      const int error = sync_path(*disk_, each);
-      if (error != 0 && (error != ENOENT || each == native)) fail_system(each, "sync", error);
+    // The disk works on all at once, and a journalling file system commits them together at the first sync.
+    for (const std::string& path : paths) {
+      const Descriptor file = Descriptor::open(native_path(path), O_RDONLY | O_NONBLOCK);
+      if (file) ::sync_file_range(file.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
+    for (const std::string& path : paths) {
+      const int error = sync_path(*disk_, native_path(path));
+      if (error != 0 && (error != ENOENT || &path == paths.data())) fail_system(path, "sync", error);
     }
   }
 

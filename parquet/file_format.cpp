@@ -119,6 +119,7 @@ class ParquetFormatWriter final : public FormatWriter {
     if (options.compression_level) settings.compression_level = options.compression_level;
     settings.append = std::holds_alternative<std::string>(destination) && options.if_exists == IfExists::append;
     settings.replace = options.if_exists != IfExists::refuse;
+    settings.sync = options.sync;
     settings.file_system = options.file_system;
     settings.threads = options.threads;
     settings.allocator = allocator_;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "dataset/folder_listing.h"
-
 namespace inlay::rolling {
 
 FileSeries::FileSeries(const SeriesSettings& settings, std::string partition)
@@ -17,14 +15,7 @@ FileSeries::FileSeries(const SeriesSettings& settings, std::string partition)
 
 /// A replacing write removes the folders that it has emptied, so this looks each time.
 void FileSeries::create_folder() const {
-  FileSystem& files = *settings_.file_system();
-  if (partition_.empty() || !files.can_rename() || files.stat(folder_)) return;
-  std::string outermost = folder_;
-  for (const std::string& above : dataset::folders_above(folder_)) {
-    if (!files.stat(above)) outermost = above;
-  }
-  files.create_folder(folder_);
-  files.sync(outermost);
+  if (!partition_.empty() && settings_.is_recoverable()) settings_.create_folder(folder_);
 }
 
 void FileSeries::save_in_journal(std::uint64_t first_row, const RecordBatch& rows) {
@@ -74,7 +65,7 @@ void FileSeries::end_row_group() {
 }
 
 void FileSeries::flush() {
-  if (file_) file_->flush();
+  if (file_) settings_.file_template().options.sync ? file_->flush() : file_->end_row_group();
   note_safe_rows();
 }
 

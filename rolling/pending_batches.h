@@ -59,8 +59,20 @@ class PendingBatches {
   std::size_t bytes_queued() const noexcept { return bytes_queued_; }
   std::size_t bytes_retained() const noexcept { return bytes_held_ - bytes_queued_; }
 
-  /// Null if there is none. An entry stays in place until `drop_finished` or `clear` removes it.
-  Entry* first_queued() noexcept { return entry_with(rows_encoded_); }
+  // An entry stays in place until `drop_finished` or `clear` removes it.
+
+  bool has_queued() const noexcept { return rows_encoded_ != rows_accepted_; }
+  /// The first queued entry, and those that were regrouped from the same rows. There must be one.
+  std::vector<Entry*> first_queued() {
+    std::vector<Entry*> pieces{entry_with(rows_encoded_)};
+    while (const std::optional<std::uint64_t>& start = pieces[0]->rows_before_regrouping) {
+      Entry* const next = entry_with(pieces.back()->end_row());
+      if (next == nullptr || next->rows_before_regrouping != start) break;
+      pieces.push_back(next);
+    }
+    return pieces;
+  }
+  /// Null if there is none.
   const Entry* first_unsafe() noexcept { return entry_with(rows_safe_); }
 
   void push(Entry entry) {

@@ -1,6 +1,7 @@
 // What a RollingWriter's encoding thread does: it writes each partition's files, and publishes them when they are due.
 
 #include "base/fail.h"
+#include "base/tasks.h"
 #include "parquet/write/memory_budget.h"
 #include "rolling/rolling_state.h"
 
@@ -37,21 +38,13 @@ bool RollingWriter::State::do_next_job(Lock& lock) {
     queue_staged_rows();
     expiry_request_ = request(Action::publish_expired);
   }
-  Entry* entry = has_lost_file_ ? nullptr : pending_.first_queued();
-  // While the journal is being written, batches are retained that the open row group does not hold.
-  const bool is_row_group_full =
-      !is_journalling_ && pending_.bytes_retained() >= retained_bytes_of_full_row_group(options_.write);
   if (!requests_.empty() && (requests_.front().after_row <= pending_.rows_encoded() || is_fault_settled_)) {
     const Action action = requests_.front().action;
     requests_.pop_front();
     work_on_files(lock, [&] { perform(action); });
     ++requests_done_;
-  } else if (entry != nullptr) {
-    work_on_files(lock, [&] {
-      if (is_row_group_full) std::ranges::for_each(open_, &rolling::FileSeries::end_row_group, &Partition::files);
-      encode(*entry);
-    });
-    pending_.mark_encoded(*entry);
+  } else if (!has_lost_file_ && pending_.has_queued()) {
+    encode_next_batch(lock);
   } else if (fault_ && !is_fault_settled_) {
     settle_fault(lock);
   } else if (!open_.empty() && !has_lost_file_ && memory.are_files_too_large()) {
@@ -111,6 +104,25 @@ void RollingWriter::State::work_on_files(Lock& lock, Work&& work) {
   if (fault) note_fault(fault);
 }
 
+/// Takes all partitions' pieces of a batch at once, since the mutex is slow to come back from busy callers.
+void RollingWriter::State::encode_next_batch(Lock& lock) {
+  // While the journal is being written, batches are retained that the open row group does not hold.
+  const bool is_row_group_full =
+      !is_journalling_ && pending_.bytes_retained() >= retained_bytes_of_full_row_group(options_.write);
+  std::vector<Entry*> pieces;
+  try {
+    pieces = pending_.first_queued();
+  } catch (const std::bad_alloc&) {
+    has_lost_file_ = true;
+    return note_fault(std::current_exception());
+  }
+  work_on_files(lock, [&] {
+    if (is_row_group_full) for_each_file(open_.size(), [&](std::size_t i) { open_[i]->files.end_row_group(); });
+    for (const Entry* piece : pieces) encode(*piece);
+  });
+  for (Entry* piece : pieces) pending_.mark_encoded(*piece);
+}
+
 void RollingWriter::State::encode(const Entry& entry) {
   const RecordBatch rows = router.stored_columns(entry.batch);
   rolling::FileSeries& files = entry.partition->files;
@@ -119,7 +131,7 @@ void RollingWriter::State::encode(const Entry& entry) {
     mark_as_latest(entry.partition);
     done += files.write_some(rows.slice(done, rows.num_rows() - done));
     if (files.is_full()) {
-      publish(entry.partition);
+      publish({entry.partition});
     } else if (memory.are_files_too_large()) {
       shrink_files();
     }
@@ -132,22 +144,25 @@ void RollingWriter::State::mark_as_latest(const std::shared_ptr<Partition>& part
     std::rotate(found, found + 1, open_.end());
     return;
   }
-  if (open_.size() == max_open_files_) publish(open_.front());
+  if (open_.size() == max_open_files_) publish({open_.front()});
   open_.push_back(partition);
 }
 
 void RollingWriter::State::perform(Action action) {
-  const auto has_expired = [&](const Partition& partition) {
+  if (action == Action::flush) return for_each_file(open_.size(), [&](std::size_t i) { open_[i]->files.flush(); });
+  std::vector<std::shared_ptr<Partition>> due = open_;
+  if (action == Action::publish_expired) {
     const Lock lock(mutex_);
-    return expiry_of(partition.file_since, partition.latest_row_at) <= Clock::now();
-  };
-  for (const std::shared_ptr<Partition>& partition : std::vector(open_)) {
-    if (action == Action::flush) {
-      partition->files.flush();
-    } else if (action == Action::roll || has_expired(*partition)) {
-      publish(partition);
-    }
+    std::erase_if(due,
+                  [&](const auto& each) { return expiry_of(each->file_since, each->latest_row_at) > Clock::now(); });
   }
+  publish(due);
+}
+
+/// Many files wait for the disk at once, unless the caller has limited the threads or the memory.
+void RollingWriter::State::for_each_file(std::size_t count, const std::function<void(std::size_t)>& work) const {
+  const int threads = options_.write.threads != 0 ? options_.write.threads : waiting_threads(0);
+  parallel_for(count, memory.is_limited() ? 1 : threads, work);
 }
 
 /// Ends row groups, the largest first. If that is not enough, it is footers that take the memory.
@@ -159,12 +174,25 @@ void RollingWriter::State::shrink_files() {
     partition->files.end_row_group();
     if (memory.have_files_shrunk()) return;
   }
-  publish(open_.front());
+  publish({open_.front()});
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): this removes the pointers that a reference could be to.
-void RollingWriter::State::publish(std::shared_ptr<Partition> partition) {
-  PublishedFile file = partition->files.publish();
+/// If one file fails, those that were published all the same are still accounted for.
+void RollingWriter::State::publish(const std::vector<std::shared_ptr<Partition>>& partitions) {
+  std::vector<std::optional<PublishedFile>> files(partitions.size());
+  std::exception_ptr fault;
+  try {
+    for_each_file(files.size(), [&](std::size_t i) { files[i] = partitions[i]->files.publish(); });
+  } catch (...) {
+    fault = std::current_exception();
+  }
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (std::optional<PublishedFile>& file = files[i]) note_published(partitions[i], std::move(*file));
+  }
+  if (fault) std::rethrow_exception(fault);
+}
+
+void RollingWriter::State::note_published(const std::shared_ptr<Partition>& partition, PublishedFile file) {
   std::erase(open_, partition);
   {
     const Lock lock(mutex_);

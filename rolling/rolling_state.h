@@ -97,11 +97,14 @@ class [[gnu::visibility("hidden")]] RollingWriter::State final : private rolling
   std::optional<Clock::time_point> next_deadline() const;
   template <class Work>
   void work_on_files(Lock& lock, Work&& work);
+  void encode_next_batch(Lock& lock);
   void encode(const Entry& entry);
   void mark_as_latest(const std::shared_ptr<Partition>& partition);
   void perform(Action action);
   void shrink_files();
-  void publish(std::shared_ptr<Partition> partition);
+  void for_each_file(std::size_t count, const std::function<void(std::size_t)>& work) const;
+  void publish(const std::vector<std::shared_ptr<Partition>>& partitions);
+  void note_published(const std::shared_ptr<Partition>& partition, PublishedFile file);
   void upload(const PublishedFile& staged) noexcept;
   void announce(PublishedFile file);
   void abandon_files(Lock& lock) noexcept;

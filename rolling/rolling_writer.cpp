@@ -183,10 +183,10 @@ void RollingWriter::State::deliver(const RecordBatch& batch) { queue_rows(batch,
 void RollingWriter::State::queue_rows(const RecordBatch& rows, bool must_copy) {
   const Allocator& allocator = *memory.rows_allocator();
   const std::size_t before = allocator.live_bytes();
-  std::vector<rolling::RowRouter::Piece> pieces = router.divide(rows, must_copy, memory.rows_allocator());
+  auto [pieces, is_copy] = router.divide(rows, must_copy, memory.rows_allocator());
   // If nothing was copied, the stage is empty now, so whatever memory is not yet pending is these rows'.
+  const std::size_t bytes = allocator.live_bytes() - (is_copy ? before : pending_.bytes_held());
   const bool is_regrouped = pieces.size() > 1;
-  const std::size_t bytes = allocator.live_bytes() - (is_regrouped || must_copy ? before : pending_.bytes_held());
 
   const Clock::time_point now = Clock::now();
   const std::uint64_t rows_before = pending_.rows_accepted();

@@ -86,9 +86,8 @@ RecordBatch RowRouter::as_staged(const RecordBatch& batch) const {
   return rows;
 }
 
-std::vector<RowRouter::Piece> RowRouter::divide(const RecordBatch& rows, bool must_copy,
-                                                const AllocatorPtr& allocator) const {
-  if (!layout_ && !must_copy) return {{"", rows}};
+RowRouter::Division RowRouter::divide(const RecordBatch& rows, bool must_copy, const AllocatorPtr& allocator) const {
+  if (!layout_ && !must_copy) return {.pieces = {{"", rows}}};
   std::vector<Array> keys;
   for (std::size_t i = 0; layout_ && i < layout_->keys.size(); ++i)
     keys.push_back(rows.column(layout_->key_columns[i]));
@@ -100,16 +99,16 @@ std::vector<RowRouter::Piece> RowRouter::divide(const RecordBatch& rows, bool mu
     std::iota(grouping.order.begin(), grouping.order.end(), 0);
   }
 
-  const RecordBatch grouped = grouping.order.empty() ? rows : take_rows(rows, grouping.order, allocator);
-  std::vector<Piece> pieces;
+  Division division{.pieces = {}, .is_copy = !grouping.order.empty()};
+  const RecordBatch grouped = division.is_copy ? take_rows(stored_columns(rows), grouping.order, allocator) : rows;
   for (const auto& [partition, first, count] : grouping.groups) {
-    pieces.push_back({partitioner.folder(partition), grouped.slice(first, count)});
+    division.pieces.push_back({partitioner.folder(partition), grouped.slice(first, count)});
   }
-  return pieces;
+  return division;
 }
 
 RecordBatch RowRouter::stored_columns(const RecordBatch& rows) const {
-  if (!layout_) return rows;
+  if (!layout_ || rows.num_columns() < staged_.size()) return rows;
   std::vector<Array> columns;
   for (const std::size_t column : layout_->data_columns) columns.push_back(rows.column(column));
   return {staged_stored_, std::move(columns)};

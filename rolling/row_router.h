@@ -18,6 +18,10 @@ class RowRouter {
     std::string partition;
     RecordBatch rows;
   };
+  struct Division {
+    std::vector<Piece> pieces;
+    bool is_copy = false;  ///< The pieces are slices of one copy, which lacks the columns that no file stores.
+  };
 
   /// Checks the schema and the options, and creates nothing. `allocator` takes the place of the options' memory
   /// settings.
@@ -35,8 +39,8 @@ class RowRouter {
 
   /// A caller's batch in the layouts that rows are staged in. Throws ErrorKind::invalid_input for a bad value.
   RecordBatch as_staged(const RecordBatch& batch) const;
-  /// Each partition's rows, in their order. The pieces are slices of one copy, or else `rows` is the only one.
-  std::vector<Piece> divide(const RecordBatch& rows, bool must_copy, const AllocatorPtr& allocator) const;
+  /// Each partition's rows, in their order.
+  Division divide(const RecordBatch& rows, bool must_copy, const AllocatorPtr& allocator) const;
   /// The columns of a piece that its file stores.
   RecordBatch stored_columns(const RecordBatch& rows) const;
 

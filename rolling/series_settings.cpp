@@ -51,7 +51,17 @@ SeriesSettings::SeriesSettings(std::string folder, parquet::FileTemplate file_te
       file_template_(with_journal_key(std::move(file_template))),
       writer_(std::random_device()()) {
   if (is_recoverable() && options.max_loss) journal_template_ = file_template_.encode();
-  file_system()->create_folder(folder_);
+  is_recoverable() ? create_folder(folder_) : file_system()->create_folder(folder_);
+}
+
+void SeriesSettings::create_folder(const std::string& folder) const {
+  FileSystem& files = *file_system();
+  std::vector<std::string> changed;  // The folders that gain an entry.
+  for (std::string path = folder_path(folder); path != parent_path(path) && !files.stat(path); path = changed.back()) {
+    changed.emplace_back(parent_path(path));
+  }
+  files.create_folder(folder);
+  if (file_template_.options.sync) files.sync_each(changed);
 }
 
 parquet::SeriesName SeriesSettings::next_name(const std::string& partition) const {

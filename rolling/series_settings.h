@@ -32,6 +32,8 @@ class SeriesSettings {
     return {own.keys, own.aad_prefix};
   }
 
+  /// Creates the folder and those above it, unless it exists. They survive a power cut as the files do.
+  void create_folder(const std::string& folder) const;
   /// A new name in a partition's folder, which sorts behind all earlier ones.
   parquet::SeriesName next_name(const std::string& partition) const;
   /// Whether a writer with this prefix has named the file.

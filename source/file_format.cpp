@@ -48,7 +48,7 @@ std::unique_ptr<FormatWriter> FileFormat::create_writer(std::unique_ptr<OutputSt
 
 std::unique_ptr<FormatWriter> FileFormat::create_file(const std::string& path, const Schema& schema,
                                                       const DatasetWriteOptions& options) const {
-  CreateOptions staging;
+  CreateOptions staging{.sync = options.sync};
   if (options.if_exists == IfExists::refuse || options.if_exists == IfExists::append) staging.expected_version = "";
   return create_writer(file_system_for(path, options.file_system)->create(path, staging), schema, options);
 }

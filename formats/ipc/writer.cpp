@@ -283,8 +283,8 @@ class Writer final : public RecordBatchWriter {
 std::unique_ptr<RecordBatchWriter> create_ipc_writer(const std::string& path, const Schema& schema,
                                                      const IpcWriteOptions& options) {
   ipc::BodyCompressor compressor(options);  // Refuses bad options before anything is created.
-  return std::make_unique<ipc::Writer>(file_system_for(path, options.file_system)->create(path), schema, options,
-                                       compressor);
+  return std::make_unique<ipc::Writer>(file_system_for(path, options.file_system)->create(path, {.sync = options.sync}),
+                                       schema, options, compressor);
 }
 
 std::unique_ptr<RecordBatchWriter> create_ipc_writer(std::shared_ptr<OutputStream> output, const Schema& schema,

@@ -40,11 +40,13 @@ struct DatasetWriteOptions {
   /// A partition goes on in a new file at about this size.
   std::optional<std::uint64_t> max_file_bytes{};
   IfExists if_exists = IfExists::refuse;
+  /// Whether `close()` waits for the disk. If not, a power cut soon after it may damage the new data and lose the old.
+  bool sync = true;
 
   /// For Parquet, where they win over those in `parquet`, and for Arrow, which is otherwise uncompressed.
   std::optional<Compression> compression{};
   std::optional<int> compression_level{};
-  /// Its `append`, `replace`, `file_system`, `threads` and `allocator` give way to the members here.
+  /// Its `append`, `replace`, `sync`, `file_system`, `threads` and `allocator` give way to the members here.
   WriteOptions parquet{};
   /// The exact Parquet schema to write, in place of the one that the batches' schema gives.
   std::optional<MessageType> message_type{};

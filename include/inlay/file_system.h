@@ -183,6 +183,9 @@ class INLAY_API FileSystem {
   virtual void rename(const std::string& from, const std::string& to);
   /// Makes a file, or a folder and all below it, survive a power cut under that name.
   virtual void sync(const std::string& /*path*/) {}
+  /// Makes these files' bytes and these folders' entries survive a power cut. It need not sync anything below or above
+  /// them, and may wait for all at once.
+  virtual void sync_each(std::span<const std::string> paths);
 
   /// Object stores cannot.
   virtual bool can_lock() const noexcept { return false; }

@@ -40,6 +40,7 @@ struct IpcWriteOptions {
   std::optional<int> compression_level{};
   /// Also stores the entries of an unordered dictionary that no row uses, such as the values that a filter took out.
   bool keep_unused_entries = false;
+  bool sync = true;  ///< As in WriteOptions.
 
   FileSystemPtr file_system{};
   int threads = 0;

@@ -25,6 +25,7 @@ struct PublishedFile {
 
 struct MergeOptions {
   bool replace = true;  ///< Whether a file at the output's path is replaced. Otherwise it is an error.
+  bool sync = true;     ///< As in WriteOptions.
   FileSystemPtr file_system{};
   AllocatorPtr allocator{};
   Limits limits{};

@@ -105,7 +105,7 @@ class INLAY_API RollingWriter : public RowWriter<RollingWriter> {
 
   // These wait for the writer's threads, so its callbacks must not call them.
 
-  /// Returns when the rows so far would survive a power cut.
+  /// Returns when the rows so far would survive a power cut, or without `write.sync` a kill.
   void flush();
   /// Returns when the rows so far are published, and `on_published` has been called for them.
   void roll();

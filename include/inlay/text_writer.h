@@ -29,6 +29,7 @@ struct TextWriteOptions {
   std::string null_text{};
   /// Unless 0, the output is a terminal of this many cells: a table is cut to fit, and every style escapes controls.
   std::size_t max_width = 0;
+  bool sync = true;  ///< As in WriteOptions.
   FileSystemPtr file_system{};
   int threads = 0;
   AllocatorPtr allocator{};

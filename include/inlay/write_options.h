@@ -81,6 +81,8 @@ struct WriteOptions {
   bool append = false;
   /// If false, `close()` throws rather than replace a file at the path, even one that appeared after the writer began.
   bool replace = true;
+  /// Whether `close()` waits for the disk. If not, a power cut soon after it may leave a damaged file at the path.
+  bool sync = true;
   /// The most memory that this writer holds, footer included; it ends row groups early to stay below. Writers that are
   /// given one `allocator` with a limit share that limit in the same way.
   std::size_t memory_budget = Allocator::unlimited;

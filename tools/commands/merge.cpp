@@ -43,9 +43,10 @@ int merge_files(const Arguments& arguments) {
   if (!arguments.flag("force")) refuse_existing(output);
 
   clean_up_when_interrupted(true);
-  const PublishedFile merged =
-      merge(inputs, output,
-            {.replace = arguments.flag("force"), .encryption = arguments.settings().write.parquet.encryption});
+  const PublishedFile merged = merge(inputs, output,
+                                     {.replace = arguments.flag("force"),
+                                      .sync = !arguments.flag("no-sync"),
+                                      .encryption = arguments.settings().write.parquet.encryption});
   report_notes(merged.notes);
   if (!arguments.flag("quiet")) {
     report(fmt::format("{}, from {}, {:.2f} s", describe(merged), counted(inputs.size(), "file"), clock.seconds()));
@@ -66,6 +67,7 @@ Command merge_command() {
       .operand = {"INPUT", true},
       .groups = {{"Options",
                   {output_option("The file to write"), own_switch("force", "Replace the output if it exists", 'f'),
+                   own_switch("no-sync", "Do not wait for the disk; a power cut may then damage the output"),
                    quiet_option()}},
                  table_group(Topic::keys),
                  table_group(Topic::encryption)},

@@ -41,7 +41,7 @@ struct TextWriter::State {
 };
 
 TextWriter::TextWriter(const std::string& path, const Schema& schema, const TextWriteOptions& options)
-    : TextWriter(file_system_for(path, options.file_system)->create(path), schema, options) {}
+    : TextWriter(file_system_for(path, options.file_system)->create(path, {.sync = options.sync}), schema, options) {}
 
 TextWriter::TextWriter(std::shared_ptr<OutputStream> output, const Schema& schema, const TextWriteOptions& options)
     : state_(std::make_unique<State>(State{std::move(output), schema})) {
