@@ -22,7 +22,10 @@ install(EXPORT inlay-targets NAMESPACE inlay:: DESTINATION ${config_folder})
 
 if(TARGET inlay_program)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(inlay_program PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
+  # The second entry serves the build folder. CMake would pad a path of its own for that with an empty entry, which
+  # makes the program load libraries from the folder that it runs in.
+  set_target_properties(inlay_program PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib};$ORIGIN/../lib"
+                                                 INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS inlay_program)
 endif()
 

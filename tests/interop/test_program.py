@@ -312,6 +312,11 @@ def test_merge_inspect_and_verify():
     assert "keys" in refusal(1, "merge", "folder", "-o", "no.parquet")
 
 
+def test_no_library_is_loaded_from_the_working_folder():
+    Path("libz.so.1").write_text("not a library")
+    assert output("--version").startswith("inlay ")
+
+
 def test_help_manual_completion_and_docs_name_the_same_options():
     assert re.fullmatch(r"inlay \d+\.\d+\.\d+\n(connectors:( \w+)+\n)?", output("--version"))
     texts = [
