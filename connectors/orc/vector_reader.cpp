@@ -152,15 +152,19 @@ class Conversion {
     }
     ByteVector bytes(offsets.back(), reader_.allocator);
     // Values that came from no dictionary lie one after another, and are copied at once.
-    std::string_view run;
+    const char* run_start = nullptr;
+    const char* run_end = nullptr;
     std::uint8_t* out = bytes.data();
     for (std::size_t row = 0; row < rows_; ++row) {
       const std::size_t size = offsets[row + 1] - offsets[row];
       if (size == 0) continue;
-      if (starts[row] != run.data() + run.size()) out = copy_bytes(std::exchange(run, {starts[row], 0}), out);
-      run = {run.data(), run.size() + size};
+      if (starts[row] != run_end) {
+        out = copy_bytes({run_start, run_end}, out);
+        run_start = starts[row];
+      }
+      run_end = starts[row] + size;
     }
-    copy_bytes(run, out);
+    copy_bytes({run_start, run_end}, out);
     parts_.buffers = {offsets.finish(), bytes.finish()};
     Array array(std::move(parts_));
     if (array.type().is_string()) array.validate();
