@@ -250,8 +250,26 @@ CsvTail find_tail(std::string_view text, const CsvDialect& dialect) {
   return {rows_size, scanner.quoted_carry != 0 ? std::optional(past_opener - 1) : std::nullopt};
 }
 
+/// A place shortly before the last line end that is surely outside quotes, or else 0. It follows a quote as in `x",`,
+/// which closes a cell if one is open, and is an ordinary character if none is.
+inline std::size_t unquoted_place_near_end(std::string_view text, char separator) {
+  constexpr std::size_t reach = 4096;
+  const auto ends_cell = [&](char c) { return c == separator || c == '\n' || c == '\r'; };
+  const std::size_t line_end = text.rfind('\n');
+  for (std::size_t at = line_end; line_end != text.npos && at >= 2 && line_end - at < reach; --at) {
+    const char before = text[at - 2];
+    if (text[at - 1] == '"' && ends_cell(text[at]) && !ends_cell(before) && before != '"' && before != ' ') return at;
+  }
+  return 0;
+}
+
 CsvTail find_csv_tail_kernel(std::string_view text, const CsvDialect& dialect) {
-  return may_have_hidden_bytes(text, dialect) ? find_tail<true>(text, dialect) : find_tail<false>(text, dialect);
+  if (may_have_hidden_bytes(text, dialect)) return find_tail<true>(text, dialect);
+  // One thread cuts all blocks, so it should not have to follow the quotes from each block's start.
+  const std::size_t start = unquoted_place_near_end(text, dialect.separator);
+  const CsvTail tail = find_tail<false>(text.substr(start), dialect);
+  if (start != 0 && tail.whole_rows_size == 0) return find_tail<false>(text, dialect);
+  return {start + tail.whole_rows_size, tail.open_quote ? std::optional(start + *tail.open_quote) : std::nullopt};
 }
 
 QuoteSurvey survey_quotes_kernel(std::string_view text, const CsvDialect& dialect) {
