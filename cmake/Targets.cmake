@@ -61,6 +61,7 @@ function(inlay_add_connector name)
   target_include_directories(inlay_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
   target_include_directories(inlay_${name} SYSTEM PRIVATE ${ARG_HEADERS})
   target_link_libraries(inlay_${name} PRIVATE ${ARG_LIBRARIES})
+  target_link_options(inlay_${name} PRIVATE LINKER:-z,now)
   # So that it fails when it is linked, and not when it is loaded. A sanitizer's symbols come from the program.
   if(NOT INLAY_SANITIZE)
     target_link_options(inlay_${name} PRIVATE LINKER:--no-undefined)

@@ -63,7 +63,8 @@ std::vector<std::string> installed_connectors() {
 
 void* source::load_connector(std::string_view connector, std::string_view job, std::string_view purpose) {
   const std::string beside = library_beside(connector);
-  void* const library = ::dlopen((beside.empty() ? library_name(connector) : beside).c_str(), RTLD_NOW);
+  // A connector binds its own calls at once. To bind all of its dependency's too takes longer than a small job.
+  void* const library = ::dlopen((beside.empty() ? library_name(connector) : beside).c_str(), RTLD_LAZY);
   void* const entry =
       library != nullptr ? ::dlsym(library, fmt::format("inlay_{}_{}", connector, job).c_str()) : nullptr;
   if (entry != nullptr) return entry;
