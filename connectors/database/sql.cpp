@@ -215,6 +215,11 @@ std::string select_statement(const Dialect& dialect, const Selection& selection)
                      restrictions(dialect, selection));
 }
 
+void check_column_count(std::size_t count, const Selection& selection) {
+  if (count < selection.columns.size())
+    fail(ErrorKind::io, "the query's columns have changed since they were described");
+}
+
 std::optional<TranslatedCondition> translate(const Expression& condition, std::span<const SourceColumn> columns,
                                              const Dialect& dialect) {
   return Translator(columns, dialect).translate(condition, false);

@@ -33,6 +33,9 @@ std::string restrictions(const Dialect& dialect, const Selection& selection);
 /// The query as it is, or the selected columns and rows of the table.
 std::string select_statement(const Dialect& dialect, const Selection& selection);
 
+/// Throws ErrorKind::io unless the result of that statement has all of the selection's columns.
+void check_column_count(std::size_t count, const Selection& selection);
+
 struct TranslatedCondition {
   std::string sql;
   bool is_exact = true;  ///< Otherwise the server may keep more rows than the condition does.

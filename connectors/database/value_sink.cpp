@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "columnar/digits.h"
 #include "columnar/time_scale.h"
+#include "metadata/entries.h"
 
 namespace inlay::database {
 namespace {
@@ -27,7 +28,7 @@ DataType type_counting(TimeScale scale) {
 }  // namespace
 
 ValueSink::ValueSink(ArrayBuilder& builder)
-    : builder_(&builder), takes_bytes_(type().is_bytes() && builder.field().extension_name() != "arrow.uuid") {
+    : builder_(&builder), takes_bytes_(type().is_bytes() && builder.field().extension_name() != uuid_extension) {
   for (ArrayBuilder& part : builder.children()) children_.emplace_back(part);
 }
 

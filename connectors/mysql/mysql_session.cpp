@@ -84,8 +84,7 @@ class MysqlSession final : public Session {
     prepare(select_statement(dialect(), selection));
     has_rows_left_ = true;
     check(mysql_stmt_execute(statement_.get()));
-    if (fields().size() < selection.columns.size())
-      fail(ErrorKind::io, "the query's columns have changed since they were described");
+    check_column_count(fields().size(), selection);
     columns_ = std::vector<ResultColumn>(fields().begin(), fields().end());
     bind();
   }

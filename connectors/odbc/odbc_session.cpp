@@ -115,8 +115,7 @@ class OdbcSession final : public Session {
       key_pages_.reset();
     selection_.emplace(selection);
     server_ == Server::postgresql || key_pages_ ? (void)start_page() : run(sql);
-    if (column_count() < selection.columns.size())
-      fail(ErrorKind::io, "the query's columns have changed since they were described");
+    check_column_count(column_count(), selection);
     for (const SourceColumn& column : selection.columns) {
       columns_.emplace_back(*statement_, columns_.size(), static_cast<SQLSMALLINT>(column.wire_type), server_);
     }

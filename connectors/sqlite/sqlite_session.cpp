@@ -76,9 +76,7 @@ class SqliteSession final : public Session {
 
   void execute(const Selection& selection) override {
     prepare(select_statement(dialect(), selection));
-    if (sqlite3_column_count(statement_.get()) < std::ssize(selection.columns)) {
-      fail(ErrorKind::io, "the query's columns have changed since they were described");
-    }
+    check_column_count(sqlite3_column_count(statement_.get()), selection);
     storage_classes_.clear();
     for (const SourceColumn& column : selection.columns)
       storage_classes_.push_back(column.wire_type | 1U << SQLITE_NULL);
