@@ -20,6 +20,7 @@ TABLES: dict[str, Callable[[], pa.Table]] = {
     "flights": tables.flights,
     "lineitem": tables.lineitem,
     "events": tables.events,
+    "tiny": lambda: pa.table({"n": range(100), "word": [f"word {n % 7}" for n in range(100)]}),
     "suppliers": lambda: pa.table({"suppkey": range(1, 10_001), "nation": [f"nation {n % 25}" for n in range(10_000)]}),
 }
 QUERIES = {
@@ -31,6 +32,15 @@ QUERIES = {
     "many-groups": "SELECT user_id, count(*), sum(bytes) FROM events GROUP BY ALL",
     "top-k": "SELECT time, path, latency_ms FROM events ORDER BY latency_ms DESC LIMIT 10",
     "join": "SELECT nation, sum(price) FROM lineitem JOIN suppliers USING (suppkey) GROUP BY ALL",
+}
+# Averaged apart from those.
+OTHER_QUERIES = {
+    "one-group": "SELECT origin, count(*) FROM flights GROUP BY ALL",
+    "function": "SELECT count(*) FROM events WHERE upper(path) LIKE '%AB%'",
+    "latest": "SELECT time, request_id, path, status FROM events ORDER BY time DESC LIMIT 5",
+    "first-rows": "SELECT orderkey, shipmode, comment FROM lineitem LIMIT 5",
+    "filtered-join": "SELECT max(comment) FROM lineitem JOIN suppliers USING (suppkey) WHERE nation = 'nation 3'",
+    "start-up": "SELECT word, sum(n) FROM tiny GROUP BY ALL",
 }
 WRITERS = {"parquet": pq.write_table, "csv": pyarrow.csv.write_csv}
 
@@ -61,7 +71,8 @@ def cases(only: str, folder: Path) -> Iterator[Case]:
         return folder / f"{table}.{kind}"
 
     for kind in WRITERS:
-        for name, sql in QUERIES.items():
+        others = {f"other/{name}": sql for name, sql in OTHER_QUERIES.items() if kind == "parquet"}
+        for name, sql in (QUERIES | others).items():
             if re.search(only, f"{kind}/{name}"):
                 files = {table: stored(table, kind) for table in TABLES if table in sql}
                 jobs = {"inlay": partial(with_inlay, sql, files), "duckdb": partial(with_duckdb, sql, files)}

@@ -117,8 +117,7 @@ class ScanFinder {
       }
     }
     if (!conditions.empty()) use.filter = Expression::all_of(conditions);
-    // With no other column to save, ranking the key first would only read it twice.
-    if (!above.top || !has_whole_filter || scan["column_indexes"].get_array().size() < 2) return;
+    if (!above.top || !has_whole_filter) return;
     if (const std::optional<std::size_t> key = testable_column(scan, above.top->column, schema)) {
       use.top.emplace(*above.top).column = *key;
     }

@@ -124,42 +124,21 @@ void Session::set_variable(const std::string& name, const Value& value) {
   run(statement.get());
 }
 
-/// Null if the statement gives no rows.
-Chunk Session::only_chunk_of(duckdb_prepared_statement statement) {
-  run(statement);
-  Chunk chunk = fetch();
-  if (chunk) fetch();  // A statement that is left unfinished would end the transaction.
-  return chunk;
-}
-
 void Session::read_plan(const std::string& sql, Parameters parameters) {
   // That optimiser hides a long list of values in a join, which is faster to run.
   const bool has_list = may_have_word(sql, "in");
   if (has_list) run(prepare("SET disabled_optimizers = 'in_clause'").get());
   const Prepared statement = prepare("SELECT json_serialize_plan($1::VARCHAR, optimize := true, skip_null := true)");
   duckdb_bind_varchar_length(statement.get(), 1, sql.data(), sql.size());
-  const Chunk row = only_chunk_of(statement.get());
+  run(statement.get());
+  const Chunk row = fetch();
+  fetch();  // A statement that is left unfinished would end the transaction.
   if (has_list) run(prepare("RESET disabled_optimizers").get());
   auto* const text = static_cast<duckdb_string_t*>(duckdb_vector_get_data(duckdb_data_chunk_get_vector(row.get(), 0)));
   plan_ = summarize_plan({duckdb_string_t_data(text), duckdb_string_t_length(*text)}, catalog_.sources, parameters);
   catalog_.uses = plan_.uses;
-}
-
-/// Ranks the key alone, so that the statement reads its other columns only in the pages that hold the best rows. The
-/// two ends come first: where the key rises or falls with the rows, their bound rules out all that lies between.
-void Session::narrow_to_top_rows(std::size_t source) {
-  SourceUse& use = catalog_.uses[source];
-  const NamedSource& named = catalog_.sources[source];
-  const std::size_t pieces = use.top ? pieces_to_rank(named, *use.top, catalog_) : 0;
-  if (pieces == 0) return;
-  const Expression given = use.filter;
-  for (const bool reads_only_ends : {true, false}) {
-    if (reads_only_ends && pieces < least_pieces_to_sample) continue;
-    use.reads_only_ends = reads_only_ends;
-    const Chunk last_key = only_chunk_of(prepare(last_key_sql(source, *use.top)).get());
-    const std::optional<Expression> bound =
-        last_key ? bound_of(last_key.get(), named.rows.schema(), *use.top) : std::nullopt;
-    if (bound) use.filter = given.empty() ? *bound : *bound && given;
+  for (std::size_t i = 0; i < catalog_.uses.size(); ++i) {
+    catalog_.uses[i].filter = filter_for_top_rows(catalog_.sources[i], plan_.uses[i], catalog_);
   }
 }
 
@@ -194,7 +173,6 @@ void Session::start(const std::string& sql, Parameters parameters) {
       engine_->retire();
     } else if (!catalog_.sources.empty()) {
       read_plan(sql, parameters);
-      for (std::size_t source = 0; source < catalog_.sources.size(); ++source) narrow_to_top_rows(source);
     }
     run(statement.get());
   }

@@ -45,9 +45,7 @@ class Session {
   Prepared prepare(const std::string& sql);
   void bind(duckdb_prepared_statement statement, Parameters parameters, std::set<const Parameter*>& used);
   void run(duckdb_prepared_statement statement);
-  Chunk only_chunk_of(duckdb_prepared_statement statement);
   void read_plan(const std::string& sql, Parameters parameters);
-  void narrow_to_top_rows(std::size_t source);
   [[noreturn]] void fail_with(const char* message, duckdb_error_type type = DUCKDB_ERROR_INVALID);
 
   // Each member is used by those after it.

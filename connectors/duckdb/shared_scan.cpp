@@ -45,7 +45,6 @@ void SharedScan::divide_work(const SourceUse& use, bool is_in_memory) {
   const int threads = catalog_.threads;
   const bool is_ordered = use.demand == Demand::in_order && threads > 1;
   if (!is_ordered && !positions_.empty()) pieces_ = scanner_.pieces();
-  if (use.reads_only_ends && pieces_.size() > 2) pieces_.erase(pieces_.begin() + 1, pieces_.end() - 1);
   if (!pieces_.empty()) {
     engine_threads_ = static_cast<int>(std::min<std::size_t>(threads, pieces_.size()));
   } else if (is_ordered && threads < TaskGroup(0).threads()) {

@@ -29,8 +29,6 @@ struct SourceUse {
   Demand demand = Demand::any_order;
   /// Set if only these are needed, of exactly the rows that pass the filter.
   std::optional<TopRows> top{};
-  /// Whether a scan is to read only its first and last piece, as a sample.
-  bool reads_only_ends = false;
 };
 
 }  // namespace inlay::sql

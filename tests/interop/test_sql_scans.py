@@ -11,7 +11,7 @@ import pytest
 import inlay
 import product
 
-ROWS = 900_000
+ROWS = 1_200_000
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def large(tmp_path_factory):
     """One file with a row group to cut and one with many to join, whose dictionaries differ."""
     product.require_connector("duckdb")
     rng, folder, ids = np.random.default_rng(1), tmp_path_factory.mktemp("sql"), np.arange(ROWS)
-    words = pa.array([f"{'longer than twelve bytes ' * (n % 2)}{n}" for n in range(120)])
+    words = pa.array([f"{'longer than twelve bytes ' * (n % 2)}{n}" for n in range(150)])
     floats = rng.normal(size=ROWS).astype(np.float32)
     floats[rng.choice(ROWS, 4)] = np.nan
     table = pa.table(
@@ -29,6 +29,7 @@ def large(tmp_path_factory):
             "rare": words.take(pa.array(ids % 7, mask=rng.random(ROWS) < 1e-4)),
             "f": pa.array(floats, mask=ids % 150_000 == 5),
             "ties": pa.array(rng.integers(0, 200_000, ROWS), pa.int32()),
+            "price": pa.array(rng.integers(-(10**6), 10**6, ROWS), pa.int32()).cast(pa.decimal128(15, 2)),
             "at_": pa.array(ids // 3, pa.timestamp("ms")),
         }
     )
@@ -63,11 +64,11 @@ def test_pieces_and_dictionaries_give_every_row_once(large, sql, threads):
 
 def test_a_bound_on_the_top_rows_loses_none(large):
     rng = random.Random(1)
-    for key in ("f", "ties", "at_", "word", "rare", "-ties"):
+    for key in ("f", "ties", "at_", "price", "word", "-ties"):
         for order in ("ASC", "DESC", "ASC NULLS FIRST", "DESC NULLS FIRST"):
             where = rng.choice(["true", "true", "ties < 100000", "id % 2 = 0", "id < 4", "word LIKE 'lo%' AND f < 0"])
             limit = f"LIMIT {rng.choice([1, 3, 12])} OFFSET {rng.choice([0, 2])}"
-            check(large, f"SELECT id, word FROM t WHERE {where} ORDER BY {key} {order}, id {limit}", rng.choice([1, 4]))
+            check(large, f"SELECT id, word FROM t WHERE {where} ORDER BY {key} {order}, id {limit}", rng.choice([1, 8]))
 
 
 def test_only_the_key_is_read_where_the_top_rows_are_not(tmp_path):

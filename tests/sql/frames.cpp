@@ -159,3 +159,27 @@ TEST_CASE("a frame's columns and conditions reach its source") {
   CHECK(source->request.filter.to_string() == inlay::parse_filter("n > 3").to_string());
   CHECK(source->request.columns.value_or(std::vector<inlay::ColumnPath>()).size() == 2);
 }
+
+TEST_CASE("the engine and a scan share the threads") {
+  struct Source final : inlay::Fragment {
+    inlay::Schema schema() const override { return rows.schema(); }
+    inlay::BatchStream read() const override { return rows.stream(); }
+    inlay::BatchStream scan(const inlay::ScanRequest& request) const override {
+      threads = request.threads;
+      return read();
+    }
+    inlay::Table rows = sales().to_table();
+    mutable int threads = 0;
+  };
+  const auto scan_threads = [](const char* sql, int threads) {
+    const auto source = std::make_shared<Source>();
+    (void)inlay::Table(*inlay::query(sql, {{"t", inlay::Dataset(source, "t")}}, {.threads = threads}));
+    return source->threads;
+  };
+  inlay::set_thread_count(16);
+  // Three of the engine's threads take part, and one of them is also the scan's.
+  CHECK(scan_threads("SELECT sum(n) FROM t", 6) == 4);
+  CHECK(scan_threads("SELECT n FROM t", 6) == 6);
+  CHECK(scan_threads("SELECT sum(n) FROM t", 0) == 16);
+  inlay::set_thread_count(0);
+}
