@@ -31,45 +31,38 @@ struct Inflater {
   Handle<libdeflate_decompressor, libdeflate_free_decompressor> state{check_allocated(libdeflate_alloc_decompressor())};
 };
 
-constexpr CodecTraits deflate_traits(std::string_view name) noexcept {
-  return {.name = name, .lowest_level = 0, .highest_level = 12, .default_level = 6, .max_ratio = 1032};
-}
-
-class RawDeflateCodec final : public Codec {
- public:
-  RawDeflateCodec() noexcept : Codec(deflate_traits("deflate")) {}
+/// Compresses in the framing of these two libdeflate calls.
+template <auto bound_of, auto deflate>
+class DeflateCodec : public Codec {
+ protected:
+  explicit DeflateCodec(std::string_view name) noexcept
+      : Codec({.name = name, .lowest_level = 0, .highest_level = 12, .default_level = 6, .max_ratio = 1032}) {}
 
  private:
-  std::size_t compress_bound(std::size_t size) const override {
-    return libdeflate_deflate_compress_bound(nullptr, size);
-  }
+  std::size_t compress_bound(std::size_t size) const override { return bound_of(nullptr, size); }
 
   std::optional<std::size_t> compress_block(Bytes input, MutableBytes out, int level) const override {
     const ThreadContext<Deflater> deflater;
-    const std::size_t size =
-        libdeflate_deflate_compress(deflater->at_level(level), input.data(), input.size(), out.data(), out.size());
+    const std::size_t size = deflate(deflater->at_level(level), input.data(), input.size(), out.data(), out.size());
     return size != 0 ? std::optional(size) : std::nullopt;
   }
+};
 
+class RawDeflateCodec final : public DeflateCodec<libdeflate_deflate_compress_bound, libdeflate_deflate_compress> {
+ public:
+  RawDeflateCodec() noexcept : DeflateCodec("deflate") {}
+
+ private:
   bool decompress_block(Bytes input, MutableBytes out) const override {
     return decompress_raw_deflate(input, out) == out.size();
   }
 };
 
-class GzipCodec final : public Codec {
+class GzipCodec final : public DeflateCodec<libdeflate_gzip_compress_bound, libdeflate_gzip_compress> {
  public:
-  GzipCodec() noexcept : Codec(deflate_traits("gzip")) {}
+  GzipCodec() noexcept : DeflateCodec("gzip") {}
 
  private:
-  std::size_t compress_bound(std::size_t size) const override { return libdeflate_gzip_compress_bound(nullptr, size); }
-
-  std::optional<std::size_t> compress_block(Bytes input, MutableBytes out, int level) const override {
-    const ThreadContext<Deflater> deflater;
-    const std::size_t size =
-        libdeflate_gzip_compress(deflater->at_level(level), input.data(), input.size(), out.data(), out.size());
-    return size != 0 ? std::optional(size) : std::nullopt;
-  }
-
   /// A page may hold several members. Like Arrow, this also takes zlib's framing.
   bool decompress_block(Bytes input, MutableBytes out) const override {
     const ThreadContext<Inflater> inflater;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "base/bits.h"
 #include "compression/library_codec.h"
@@ -76,7 +77,7 @@ class SnappyCodec final : public Codec {
     // The gain is too small. Stored as one literal, the bytes can be read in place.
     const LiteralHeader header(input.size());
     std::ranges::copy(header.bytes(), out.begin());
-    std::ranges::copy(input, out.subspan(header.bytes().size()).begin());
+    std::memcpy(&out[header.bytes().size()], input.data(), input.size());
     return header.bytes().size() + input.size();
   }
 
