@@ -1,0 +1,66 @@
+"""How much of a Parquet write cannot use more cores. It needs two or more.
+
+`serial` is Amdahl's serial fraction, from the time that cores stood idle: with n cores, a call that takes `wall`
+seconds and `busy` seconds of CPU ran for (n * wall - busy) / (n - 1) seconds on one thread alone. `Karp-Flatt` is the
+fraction that would explain the gain over one thread, so it also counts locks and shared caches. `file` is the share of
+writing as many bytes and replacing the old file, which the kernel does for one thread at a time. It overlaps with
+encoding on a few cores, and bounds the gain on many.
+"""
+
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow as pa
+
+import product
+import timing
+from shapes import SHAPES
+from tables import TABLES
+from timing import THREADS, Job
+
+MAKERS: dict[str, Callable[[], pa.Table]] = {name: make for name, (make, _) in TABLES.items()} | {
+    name: SHAPES[name] for name in ("one_column", "long_text", "vectors")
+}
+
+
+def wall_and_busy(job: Job, turns: int) -> tuple[float, float]:
+    """The seconds of the quickest turn."""
+
+    def once() -> tuple[float, float]:
+        wall, busy = time.perf_counter(), time.process_time()
+        job()
+        return time.perf_counter() - wall, time.process_time() - busy
+
+    return min(once() for _ in range(turns))
+
+
+def measure(table: pa.Table, folder: Path, turns: int) -> str:
+    path, staged = folder / "out.parquet", folder / "staged"
+    product.write(table, path)
+    content = path.read_bytes()
+
+    def replace_file() -> None:
+        staged.write_bytes(content)
+        staged.replace(path)
+
+    alone, _ = wall_and_busy(lambda: product.write(table, path, threads=1), turns)
+    wall, busy = wall_and_busy(lambda: product.write(table, path, threads=THREADS), turns)
+    file, _ = wall_and_busy(replace_file, turns)
+    serial = (THREADS * wall - busy) / (THREADS - 1) / busy
+    karp_flatt = (THREADS * wall / alone - 1) / (THREADS - 1)
+    return f"gain {alone / wall:.2f}x | serial {serial:.2f}, Karp-Flatt {karp_flatt:.2f}, file {file / alone:.2f}"
+
+
+def main() -> None:
+    arguments = timing.options(__doc__)
+    for title, make in MAKERS.items():
+        if THREADS > 1 and re.search(arguments.only, name := f"serial/write/{title}"):
+            with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+                print(f"{name:34}", measure(make().combine_chunks(), Path(folder), arguments.turns), flush=True)
+
+
+if __name__ == "__main__":
+    main()
