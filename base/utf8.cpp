@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -11,6 +12,11 @@ namespace inlay {
 
 bool is_ascii(std::string_view text) noexcept {
   std::uint64_t seen = 0;
+  std::array<std::uint64_t, 8> line{};  // A cache line at a time keeps up with memory.
+  for (; text.size() >= sizeof line; text.remove_prefix(sizeof line)) {
+    for (std::size_t i = 0; i < line.size(); ++i) line[i] |= load<std::uint64_t>(text.data() + 8 * i);
+  }
+  for (const std::uint64_t word : line) seen |= word;
   for (; text.size() >= 8; text.remove_prefix(8)) seen |= load<std::uint64_t>(text.data());
   for (const char byte : text) seen |= static_cast<std::uint8_t>(byte);
   return (seen & 0x8080'8080'8080'8080) == 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/tasks.h"
 #include "base/utf8.h"
 #include "columnar/layouts.h"
 #include "columnar/views.h"
@@ -40,18 +41,27 @@ bool is_text_in_bulk(std::string_view bytes, std::span<const Offset> offsets) {
   return !is_cut_inside && is_utf8(text);
 }
 
-/// In blocks that stay in cache. Null rows may hold any bytes, so a block that fails is read row by row.
+/// Calls `check(first, count)` for blocks of rows that stay in cache, and throws what the first that fails throws.
+void check_in_blocks(std::size_t rows, int threads, const std::function<void(std::size_t, std::size_t)>& check) {
+  constexpr std::size_t block_rows = most_views_checked_at_once;
+  constexpr std::size_t task_rows = 32 * block_rows;
+  parallel_for(ceil_div(rows, task_rows), threads, [&](std::size_t task) {
+    const std::size_t end = std::min(rows, (task + 1) * task_rows);
+    for (std::size_t first = task * task_rows; first < end; first += block_rows)
+      check(first, std::min(block_rows, end - first));
+  });
+}
+
+/// Null rows may hold any bytes, so a block that fails is read row by row.
 template <class Offset>
-void validate_strings(const Array& array) {
-  constexpr std::size_t block_rows = 1024;
-  for (std::size_t first = 0; first < array.length(); first += block_rows) {
-    const std::size_t count = std::min(block_rows, array.length() - first);
+void validate_strings(const Array& array, int threads) {
+  check_in_blocks(array.length(), threads, [&](std::size_t first, std::size_t count) {
     if (is_text_in_bulk(array.parts().buffers[1].text(), array.unchecked_offsets<Offset>().subspan(first, count + 1)))
-      continue;
+      return;
     for (std::size_t row = first; row < first + count; ++row) {
       if (!array.is_null(row) && !is_utf8(array.bytes_at(row))) fail_not_utf8(row, array.bytes_at(row));
     }
-  }
+  });
 }
 
 [[noreturn]] void refuse_view(const Array& array, std::size_t row, std::span<const Buffer> buffers) {
@@ -64,19 +74,18 @@ void validate_strings(const Array& array) {
 }
 
 /// Null rows may hold any views, so a block that fails is read row by row.
-void validate_views(const Array& array) {
+void validate_views(const Array& array, int threads) {
   const std::span<const Buffer> buffers = std::span(array.parts().buffers).subspan(1);
   const auto are_valid = [&](std::size_t first, std::size_t count) {
     return are_valid_views(array.unchecked_values<BinaryView>().subspan(first, count), buffers,
                            array.type().is_string());
   };
-  for (std::size_t first = 0; first < array.length(); first += most_views_checked_at_once) {
-    const std::size_t count = std::min(most_views_checked_at_once, array.length() - first);
-    if (are_valid(first, count)) continue;
+  check_in_blocks(array.length(), threads, [&](std::size_t first, std::size_t count) {
+    if (are_valid(first, count)) return;
     for (std::size_t row = first; row < first + count; ++row) {
       if (!array.is_null(row) && !are_valid(row, 1)) refuse_view(array, row, buffers);
     }
-  }
+  });
 }
 
 template <class Index>
@@ -114,17 +123,17 @@ void validate_null_count(const Array& array) {
   }
 }
 
-void validate_top_level(const Array& array) {
+void validate_top_level(const Array& array, int threads) {
   const DataType& type = array.type();
   validate_null_count(array);
   if (has_offsets(type.layout())) {
     validate_span(array);  // Making an array checks this, and slicing one does not.
     visit_offset(type, [&]<class Offset>(Offset) {
       validate_offsets(array.unchecked_offsets<Offset>());
-      if (type.is_string()) validate_strings<Offset>(array);
+      if (type.is_string()) validate_strings<Offset>(array, threads);
     });
   } else if (type.layout() == Layout::views) {
-    validate_views(array);
+    validate_views(array, threads);
   } else if (type.layout() == Layout::dictionary) {
     visit_integer(type.index_type(), [&]<class Index>(Index) { validate_indices<Index>(array); });
   }

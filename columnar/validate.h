@@ -5,7 +5,8 @@
 namespace inlay {
 
 /// Array::validate without the children, for callers that walk the tree and check a shared dictionary only once.
-void validate_top_level(const Array& array);
+/// The rows of a long array of strings are shared among `threads`.
+void validate_top_level(const Array& array, int threads = 1);
 
 /// Array::validate, without the parts of children that other slices of the array use.
 INLAY_API void validate_own_rows(const Array& array);

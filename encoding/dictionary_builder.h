@@ -11,10 +11,12 @@ class DictionaryBuilder {
  public:
   /// For any format but booleans. No table that merely saves time takes it near `memory_limit`.
   static std::unique_ptr<DictionaryBuilder> create(ValueFormat format, std::size_t memory_limit,
-                                                   const AllocatorPtr& allocator);
+                                                   const AllocatorPtr& allocator) {
+    return (format.has_strings() ? for_strings : for_words)(format, memory_limit, allocator);
+  }
   virtual ~DictionaryBuilder() = default;
 
-  /// Writes an index for each value, and adds the values that are new.
+  /// Writes an index for each value, and adds the values that are new. Strings may be packed.
   virtual void intern(const ValueBlock& values, std::uint32_t* indices) = 0;
   /// The values of these indices. They last until `scratch` or the dictionary changes.
   virtual ValueBlock look_up(std::span<const std::uint32_t> indices, ByteVector& scratch) const = 0;
@@ -24,6 +26,12 @@ class DictionaryBuilder {
   virtual std::size_t memory() const noexcept = 0;
   /// The entries in plain form, which is the body of a dictionary page.
   virtual Bytes plain() const noexcept = 0;
+
+ private:
+  static std::unique_ptr<DictionaryBuilder> for_words(ValueFormat format, std::size_t memory_limit,
+                                                      const AllocatorPtr& allocator);
+  static std::unique_ptr<DictionaryBuilder> for_strings(ValueFormat format, std::size_t memory_limit,
+                                                        const AllocatorPtr& allocator);
 };
 
 }  // namespace inlay::encoding

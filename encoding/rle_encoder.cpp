@@ -27,21 +27,33 @@ class RepeatMarks {
   /// The first of `from`, `from + 8` and so on that starts `length` equal values, or `end`. Bit-packed runs hold whole
   /// groups of eight, so no other position can end one.
   std::size_t find_run(std::size_t from, std::size_t end, std::size_t length) const noexcept {
-    const std::uint64_t wanted = low_bits(length - 1) << (from % 8);
-    for (; from < end; from += 8) {
-      if ((load<std::uint64_t>(bits_.data() + from / 8) & wanted) == wanted) return from;
+    const std::uint64_t wanted = low_bits(length - 1);
+    const std::uint64_t first_marks = low_bits(std::min<std::size_t>(length - 1, 8)) * lowest_bits;
+    for (; from < end; from += window) {
+      // Each position in the window has a byte here, which must be zero for a run to start there.
+      const std::uint64_t gaps = ~(word_from(from) & low_bits(window)) & first_marks;
+      if (((gaps - lowest_bits) & ~gaps & lowest_bits << 7) == 0) continue;
+      for (std::size_t at = from; at < std::min(end, from + window); at += 8) {
+        if ((word_from(at) & wanted) == wanted) return at;
+      }
     }
     return end;
   }
 
   std::size_t run_length(std::size_t first) const noexcept {
     for (std::size_t at = first;; at += window) {
-      const std::size_t repeats = std::countr_one(load<std::uint64_t>(bits_.data() + at / 8) >> (at % 8));
+      const std::size_t repeats = std::countr_one(word_from(at));
       if (repeats < window) return at + repeats + 1 - first;
     }
   }
 
  private:
+  static constexpr std::uint64_t lowest_bits = 0x0101'0101'0101'0101;
+
+  std::uint64_t word_from(std::size_t first) const noexcept {
+    return load<std::uint64_t>(bits_.data() + first / 8) >> (first % 8);
+  }
+
   ByteVector bits_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/prefetch.h"
+
 namespace inlay::encoding {
 namespace {
 
@@ -11,6 +13,7 @@ template <std::size_t step>
 void copy_strings(std::span<const std::string_view> strings, std::size_t length_size, std::uint8_t* out) noexcept {
   static_assert(step <= string_reach);
   for (const std::string_view string : strings) {
+    prefetch_ahead(string.data());
     store(out, static_cast<std::uint32_t>(string.size()));
     out += length_size;
     if (string.size() <= step) [[likely]] {
@@ -30,6 +33,17 @@ void append_plain(ValueFormat format, const ValueBlock& values, ByteVector& out)
                     : values.longest <= 32 ? copy_strings<32>
                                            : copy_strings<64>;
   copy(values.as<std::string_view>(), format.length_size(), out.extend(values.plain_size));
+}
+
+void append_apart(const ValueBlock& strings, PooledVector<std::uint32_t>& sizes, ByteVector& bytes) {
+  ValueBlock bare = strings;
+  bare.plain_size = 0;
+  std::uint32_t* __restrict next = sizes.extend(strings.count);
+  for (const std::string_view string : strings.as<std::string_view>()) {
+    *next++ = static_cast<std::uint32_t>(string.size());
+    bare.plain_size += string.size();
+  }
+  if (bare.plain_size != 0) append_plain({ValueFormat::Kind::fixed_strings}, bare, bytes);
 }
 
 ValueBlock take_plain(ValueFormat format, Bytes& plain, std::size_t count, ByteVector& scratch) {

@@ -3,6 +3,7 @@
 #include <inlay/buffer.h>
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -29,12 +30,21 @@ struct ValueFormat {
 /// How many bytes may be read from the start of any string in a ValueBlock, however short the string is.
 constexpr std::size_t string_reach = Allocator::padding;
 
+/// A string of up to seven bytes in one word: its bytes, then a one, and then zeros.
+using PackedString = std::uint64_t;
+constexpr std::size_t max_packed_size = sizeof(PackedString) - 1;
+
+inline std::string_view unpack_string(const PackedString& packed) noexcept {
+  return {reinterpret_cast<const char*>(&packed), static_cast<std::size_t>(std::bit_width(packed)) / 8};
+}
+
 /// Borrowed values, none of them null.
 struct ValueBlock {
   std::size_t count = 0;
   std::size_t plain_size = 0;
   const void* data = nullptr;  ///< Booleans or words in plain form, or a string_view for each string.
   std::size_t longest = 0;     ///< The size of the longest string.
+  bool is_packed = false;      ///< Whether `data` has a PackedString for each string. Only a dictionary takes those.
 
   template <class T>
   std::span<const T> as() const noexcept {
@@ -86,6 +96,9 @@ class StringMask {
 };
 
 void append_plain(ValueFormat format, const ValueBlock& values, ByteVector& out);
+
+/// Appends the strings' bytes to `bytes`, and their sizes to `sizes`.
+void append_apart(const ValueBlock& strings, PooledVector<std::uint32_t>& sizes, ByteVector& bytes);
 
 /// Takes `count` values off the front of `plain`, which append_plain wrote to pooled memory.
 ValueBlock take_plain(ValueFormat format, Bytes& plain, std::size_t count, ByteVector& scratch);

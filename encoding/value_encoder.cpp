@@ -52,15 +52,11 @@ void append_delta_binary_packed(std::span<const Word> values, ByteVector& out) {
   }
 }
 
-void append_delta_length_byte_array(ValueFormat format, ValueBlock strings, ByteVector& out) {
-  ByteVector scratch(out.allocator());
-  const std::span<const std::string_view> views = strings.as<std::string_view>();
-  const ValueBlock lengths =
-      make_word_block<std::uint32_t>(views.size(), scratch, [&](std::size_t i) { return views[i].size(); });
-  append_delta_binary_packed(lengths.as<std::uint32_t>(), out);
-  strings.plain_size -= strings.count * format.length_size();
-  out.reserve(out.size() + strings.plain_size);
-  append_plain({ValueFormat::Kind::fixed_strings}, strings, out);
+void append_delta_length_byte_array(const ValueBlock& strings, ByteVector& out) {
+  PooledVector<std::uint32_t> sizes(out.allocator());
+  ByteVector bytes(out.allocator());
+  append_apart(strings, sizes, bytes);
+  encoding::append_delta_length_byte_array(sizes, bytes, out);
 }
 
 std::size_t shared_prefix_size(std::string_view a, std::string_view b) noexcept {
@@ -80,10 +76,15 @@ void append_delta_byte_array(ValueFormat format, std::span<const std::string_vie
     return std::string_view(strings[i].data() + prefixes[i], strings[i].size() - prefixes[i]);
   });
   append_delta_binary_packed<std::uint32_t>(prefixes, out);
-  append_delta_length_byte_array(format, suffixes, out);
+  append_delta_length_byte_array(suffixes, out);
 }
 
 }  // namespace
+
+void append_delta_length_byte_array(std::span<const std::uint32_t> sizes, Bytes bytes, ByteVector& out) {
+  append_delta_binary_packed(sizes, out);
+  out.append(bytes);
+}
 
 void append_encoded(Encoding encoding, ValueFormat format, Bytes plain, std::size_t count, ByteVector& out) {
   ByteVector scratch(out.allocator());
@@ -93,7 +94,7 @@ void append_encoded(Encoding encoding, ValueFormat format, Bytes plain, std::siz
     case Encoding::delta_binary_packed:
       return format.width == 4 ? append_delta_binary_packed(values().as<std::uint32_t>(), out)
                                : append_delta_binary_packed(values().as<std::uint64_t>(), out);
-    case Encoding::delta_length_byte_array: return append_delta_length_byte_array(format, values(), out);
+    case Encoding::delta_length_byte_array: return append_delta_length_byte_array(values(), out);
     case Encoding::delta_byte_array: return append_delta_byte_array(format, values().as<std::string_view>(), out);
     case Encoding::byte_stream_split: return split_streams(plain, format.width, out.extend(plain.size()));
     case Encoding::alp: return append_alp(plain, format.width, out);

@@ -10,4 +10,7 @@ namespace inlay::encoding {
 /// memory, and the format must allow the encoding for their type.
 void append_encoded(Encoding encoding, ValueFormat format, Bytes plain, std::size_t count, ByteVector& out);
 
+/// The same for DELTA_LENGTH_BYTE_ARRAY, from strings that `append_apart` has kept in nearly that form.
+void append_delta_length_byte_array(std::span<const std::uint32_t> sizes, Bytes bytes, ByteVector& out);
+
 }  // namespace inlay::encoding

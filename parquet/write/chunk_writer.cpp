@@ -27,7 +27,7 @@ ChunkWriter::ChunkWriter(const ColumnPlan& plan, int threads, const AllocatorPtr
       trial_(plan),
       unused_(allocator),
       block_rows_(max_block_rows),
-      page_{.levels = ByteVector(allocator), .values = ByteVector(allocator)},
+      page_(RawPage::in(allocator)),
       repetition_(allocator),
       definition_(allocator),
       bounds_(plan),
@@ -53,7 +53,7 @@ std::size_t ChunkWriter::stored_bytes() const noexcept {
 }
 
 std::size_t ChunkWriter::raw_bytes() const noexcept {
-  return page_.values.size() + (repetition_.size() + definition_.size()) / 4 + trial_.held_bytes() +
+  return page_.value_bytes() + (repetition_.size() + definition_.size()) / 4 + trial_.held_bytes() +
          unused_.held_bytes() + (dictionary_ ? dictionary_->plain().size() : 0);
 }
 
@@ -87,7 +87,9 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkLi
       for (std::size_t i = 0; i < shredded.values.count; ++i) indices[i] = index_of_entry[shredded.values.positions[i]];
       assert(takes_bounds_from_dictionary());
     } else {
-      const ValueBlock block = values.gather(shredded.values);
+      const bool needs_only_indices = takes_bounds_from_dictionary() && !source.is_dictionary();
+      const ValueBlock block =
+          needs_only_indices ? values.gather_for_dictionary(shredded.values) : values.gather(shredded.values);
       block_rows_ = std::clamp<std::size_t>(count * block_bytes() / (block.plain_size + 1), 1, max_block_rows);
       if (block.plain_size > 2 * block_bytes() && count > 1) continue;
       add_values(block);
@@ -169,15 +171,22 @@ std::uint32_t* ChunkWriter::add_indices(std::size_t count) {
 
 void ChunkWriter::add_values(const ValueBlock& values) {
   page_plain_size_ += values.plain_size;
+  if (has_indices()) {
+    dictionary_->intern(values, add_indices(values.count));
+  } else if (direct_encoding_ == Encoding::delta_length_byte_array && !describes_stored_values()) {
+    encoding::append_apart(values, page_.string_sizes, page_.values);
+    page_.value_count += values.count;
+  } else {
+    encoding::append_plain(plan_.format, values, page_.values);
+    page_.value_count += values.count;
+  }
+  // The quickest loop comes last, when the values are in cache. A slower one hides the wait for memory better.
   if (!takes_bounds_from_dictionary()) bounds_.add(values);
-  if (has_indices()) return dictionary_->intern(values, add_indices(values.count));
-  encoding::append_plain(plan_.format, values, page_.values);
-  page_.value_count += values.count;
 }
 
 /// For what describes the chunk's set of values, and so needs to see a dictionary's entries only once.
 void ChunkWriter::note_stored_values(Bytes plain, std::size_t count) {
-  if (!plan_.bloom_false_positive_rate && !extent_) return;
+  if (!describes_stored_values()) return;
   ByteVector scratch(allocator_);
   const ValueBlock values = encoding::take_plain(plan_.format, plain, count, scratch);
   if (plan_.bloom_false_positive_rate) add_bloom_hashes(values);
@@ -202,10 +211,8 @@ void ChunkWriter::end_page(bool is_last) {
   }
   definition_.drain([this](Bytes definition) { page_.set_levels(plan_, repetition_, definition); });
   repetition_.clear();
-  RawPage page = std::move(page_);
-  page_ = {.levels = ByteVector(allocator_), .values = ByteVector(allocator_)};
-  const std::size_t plain_size = page_plain_size_;
-  page_plain_size_ = 0;
+  RawPage page = std::exchange(page_, RawPage::in(allocator_));
+  const std::size_t plain_size = std::exchange(page_plain_size_, 0);
 
   if (mode_ == Mode::first_page) begin_trial(page, is_last);
   if (mode_ == Mode::trial) {
@@ -295,7 +302,7 @@ void ChunkWriter::encode_directly(RawPage page) {
 
 void ChunkWriter::encode(RawPage page, Encoding encoding) {
   constexpr std::size_t worth_a_task = std::size_t{16} << 10;
-  if (!tasks_ && (threads_ == 1 || page.values.size() < worth_a_task)) {
+  if (!tasks_ && (threads_ == 1 || page.value_bytes() < worth_a_task)) {
     return add_stored_page(encode_data_page(plan_, page, encoding));
   }
   if (!tasks_) tasks_ = std::make_unique<OrderedTasks<StoredPage>>(threads_);

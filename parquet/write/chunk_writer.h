@@ -64,6 +64,7 @@ class ChunkWriter {
   bool takes_bounds_from_dictionary() const noexcept {
     return has_indices() && plan_.format.has_strings() && plan_.order != SortOrder::floating;
   }
+  bool describes_stored_values() const noexcept { return plan_.bloom_false_positive_rate || extent_; }
   void create_dictionary();
   bool is_dictionary_full() const noexcept;
   std::size_t block_bytes() const noexcept;

@@ -154,7 +154,7 @@ class FileWriter::State {
     check_same_meaning(fields_, fields);
     std::vector<LeafSource> sources = leaf_sources(fields, batch);
     for (std::size_t column = 0; column < sources.size(); ++column)
-      check_leaf(sources[column], plans[column], limits_, {});
+      check_leaf(sources[column], plans[column], limits_, 1, {});
   }
 
   void wait_for_pages() {
@@ -315,7 +315,7 @@ class FileWriter::State {
     const std::size_t rough_size = batch.num_rows() * sources.size();
     try {
       parallel_for(sources.size(), threads_for(rough_size, sources.size(), cutter.threads()), [&](std::size_t column) {
-        check_leaf(sources[column], plans[column], limits_, budget.allocator());
+        check_leaf(sources[column], plans[column], limits_, cutter.threads(), budget.allocator());
       });
     } catch (const Error& error) {
       Place where = error.place();

@@ -22,13 +22,14 @@ constexpr std::size_t max_row_bytes = std::size_t{5} << 28;
 }
 
 /// Reads only the slots that the batch spans, so that writing a large array slice by slice takes linear time.
-void check_arrays(const LeafSource& source, std::size_t rows) {
+void check_arrays(const LeafSource& source, std::size_t rows, int threads) {
   const std::span<const LeafSource::Step> steps = source.steps();
   ItemRange slots{0, rows};
   for (std::size_t depth = 0; depth < steps.size(); ++depth) {
     const Array& array = *steps[depth].array;
     try {
-      validate_top_level(slots.count == array.length() ? array : Array(array.slice(slots.first, slots.count).parts()));
+      validate_top_level(slots.count == array.length() ? array : Array(array.slice(slots.first, slots.count).parts()),
+                         threads);
     } catch (const Error& error) {
       if (!error.place().row) throw;
       refuse_row(error.kind(), source.row_of(slots.first + *error.place().row, depth), error.message());
@@ -120,11 +121,12 @@ Buffer find_used_entries(const LeafSource& source, std::size_t rows, const Alloc
 
 }  // namespace
 
-void check_leaf(LeafSource& source, const ColumnPlan& plan, const Limits& limits, const AllocatorPtr& allocator) {
+void check_leaf(LeafSource& source, const ColumnPlan& plan, const Limits& limits, int threads,
+                const AllocatorPtr& allocator) {
   const std::size_t rows = source.steps()[0].array->length();
   at_place([&] { return Place{.column = plan.column->dotted_path()}; },
            [&] {
-             check_arrays(source, rows);
+             check_arrays(source, rows, threads);
              check_map_keys(source, rows);
              source.measure_strings();
              check_row_sizes(source, rows, limits);

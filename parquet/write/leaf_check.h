@@ -8,6 +8,7 @@ namespace inlay::parquet {
 /// Throws, naming the column and the batch's row, unless every row can be written: the arrays are well formed, text is
 /// UTF-8, required fields are not null, values fit the column, no map has a key twice, and no row is past `limits`.
 /// Leaves in `source` what it finds out on the way.
-void check_leaf(LeafSource& source, const ColumnPlan& plan, const Limits& limits, const AllocatorPtr& allocator);
+void check_leaf(LeafSource& source, const ColumnPlan& plan, const Limits& limits, int threads,
+                const AllocatorPtr& allocator);
 
 }  // namespace inlay::parquet

@@ -4,11 +4,14 @@
 #include <array>
 #include <cstring>
 
+#include "base/prefetch.h"
 #include "columnar/decimal_precision.h"
 #include "columnar/json_cursor.h"
 #include "columnar/layouts.h"
 #include "columnar/time_scale.h"
 #include "encoding/encode_kernels.h"
+#include "encoding/key_kernels.h"
+#include "encoding/rearrange.h"
 #include "parquet/format/int96.h"
 
 namespace inlay::parquet {
@@ -30,6 +33,27 @@ ValueBlock gather_with(SlotList slots, ByteVector& scratch, ValueAt value_at) {
   return visit_slots(slots, [&](auto slot_at) {
     return encoding::make_word_block<Word>(slots.count, scratch, [=](std::size_t i) { return value_at(slot_at(i)); });
   });
+}
+
+template <class StringAt>
+ValueBlock gather_strings_with(encoding::ValueFormat format, SlotList slots, ByteVector& scratch, StringAt string_at) {
+  return visit_slots(slots, [&](auto slot_at) {
+    return encoding::make_string_block(format, slots.count, scratch,
+                                       [=](std::size_t i) { return string_at(slot_at(i)); });
+  });
+}
+
+std::string_view inline_bytes(const BinaryView& view) noexcept {
+  return {reinterpret_cast<const char*>(&view) + sizeof(view.size), static_cast<std::uint32_t>(view.size)};
+}
+
+/// Whether none of the first few is inline, so that a branch on that is likely to be predicted.
+bool looks_all_long(const BinaryView* views, SlotList slots) noexcept {
+  constexpr std::size_t sample = 32;
+  for (std::size_t i = 0; i < std::min(sample, slots.count); ++i) {
+    if (views[slots[i]].size <= BinaryView::max_inline) return false;
+  }
+  return true;
 }
 
 /// Strings that follow one another, whose sizes then need no adding up.
@@ -97,6 +121,36 @@ ValueBlock LeafValues::gather(SlotList slots) {
   return array_.type().is_decimal() ? gather_decimal_strings(slots) : gather_strings(slots);
 }
 
+ValueBlock LeafValues::gather_for_dictionary(SlotList slots) {
+  const std::optional<ValueBlock> packed = slots.count != 0 && are_strings_short_ ? gather_packed(slots) : std::nullopt;
+  return packed ? *packed : gather(slots);
+}
+
+/// Packs every slot from the first to the last, which is quicker than to pick some unless most are null.
+std::optional<ValueBlock> LeafValues::gather_packed(SlotList slots) {
+  const std::size_t span = slots[slots.count - 1] + 1 - slots.first;
+  const Layout layout = array_.type().layout();
+  if (plan_.format.kind != encoding::ValueFormat::Kind::strings || span > 4 * slots.count) return {};
+  scratch_.clear();
+  auto* packed = reinterpret_cast<encoding::PackedString*>(scratch_.extend(span * sizeof(encoding::PackedString)));
+  std::optional<std::size_t> size;
+  if (layout == Layout::views) {
+    size = encoding::pack_views(&array_.unchecked_values<BinaryView>()[slots.first], span, packed);
+  } else if (layout == Layout::offsets && buffers_[1].is_before_tail(array_.unchecked_offsets()[slots.first + span])) {
+    size = encoding::pack_strings(buffers_[1].at(0), array_.unchecked_offsets().subspan(slots.first, span + 1), packed);
+  }
+  are_strings_short_ = size.has_value();
+  if (!size) return {};
+  if (span != slots.count) {
+    encoding::gather_values(packed, {slots.positions, slots.count}, sizeof *packed, packed);
+    size = 0;  // A null may have bytes.
+    for (const encoding::PackedString& string : std::span(packed, slots.count))
+      *size += encoding::unpack_string(string).size();
+  }
+  return ValueBlock{slots.count, *size + slots.count * plan_.format.length_size(), packed, encoding::max_packed_size,
+                    true};
+}
+
 ValueBlock LeafValues::gather_booleans(SlotList slots) {
   const BitSpan bits = array_.bits();
   if (slots.positions != nullptr) {
@@ -129,20 +183,51 @@ ValueBlock LeafValues::gather_words(SlotList slots) {
     return gather_with<Word>(slots, scratch_,
                              [=](std::size_t slot) { return load<Word>(values + slot * width) * factor; });
   }
-  if (width == sizeof(Word) && slots.positions == nullptr) {
-    return {slots.count, slots.count * width, values + slots.first * width};
+  if (width > sizeof(Word)) {  // A decimal, which keeps its low word.
+    return gather_with<Word>(slots, scratch_, [=](std::size_t slot) {
+      prefetch_ahead(values + slot * width);
+      return load<Word>(values + slot * width);
+    });
   }
-  // A wider decimal keeps its low word.
-  return gather_with<Word>(slots, scratch_, [=](std::size_t slot) { return load<Word>(values + slot * width); });
+  const std::size_t size = slots.count * width;
+  if (slots.positions == nullptr) return {slots.count, size, values + slots.first * width};
+  scratch_.clear();
+  encoding::gather_values(values + slots.first * width, {slots.positions, slots.count}, width, scratch_.extend(size));
+  return {slots.count, size, scratch_.data()};
+}
+
+ValueBlock LeafValues::gather_views(SlotList slots) {
+  const BinaryView* views = array_.unchecked_values<BinaryView>().data();
+  const ReachableBytes* buffers = buffers_.data();
+  const auto inline_start = [offset = array_.parts().offset](std::size_t slot) {
+    return (offset + slot) * sizeof(BinaryView) + sizeof(BinaryView::size);
+  };
+  if (looks_all_long(views, slots)) {
+    return gather_strings_with(plan_.format, slots, scratch_, [=](std::size_t slot) {
+      const BinaryView& view = views[slot];
+      prefetch_ahead(&view);
+      if (view.size <= BinaryView::max_inline) [[unlikely]]
+        return std::string_view(buffers[0].at(inline_start(slot)), view.size);
+      return std::string_view(buffers[view.buffer + 1].at(view.offset), view.size);
+    });
+  }
+  const bool are_all_inline = buffers_.size() == 1;
+  if (are_all_inline && slots.positions == nullptr && buffers[0].is_before_tail(inline_start(slots[slots.count - 1]))) {
+    return encoding::make_string_block(plan_.format, slots.count, scratch_,
+                                       [own = views + slots.first](std::size_t i) { return inline_bytes(own[i]); });
+  }
+  return gather_strings_with(plan_.format, slots, scratch_, [=](std::size_t slot) {
+    // Masks stand in for a branch, which mixed sizes would defeat.
+    const BinaryView& view = views[slot];
+    prefetch_ahead(&view);
+    const std::size_t if_outside = view.size > BinaryView::max_inline ? SIZE_MAX : 0;
+    const std::size_t start = (static_cast<std::size_t>(view.offset) & if_outside) | (inline_start(slot) & ~if_outside);
+    return std::string_view(buffers[(static_cast<std::size_t>(view.buffer) + 1) & if_outside].at(start), view.size);
+  });
 }
 
 ValueBlock LeafValues::gather_strings(SlotList slots) {
-  const auto gather_by = [&](auto string_at) {
-    return visit_slots(slots, [&](auto slot_at) {
-      return encoding::make_string_block(plan_.format, slots.count, scratch_,
-                                         [=](std::size_t i) { return string_at(slot_at(i)); });
-    });
-  };
+  const auto gather_by = [&](auto string_at) { return gather_strings_with(plan_.format, slots, scratch_, string_at); };
   const ReachableBytes* buffers = buffers_.data();
   const std::size_t offset = array_.parts().offset;
   if (array_.type().layout() == Layout::fixed) {
@@ -150,16 +235,7 @@ ValueBlock LeafValues::gather_strings(SlotList slots) {
       return std::string_view(buffers[0].at((offset + slot) * width), width);
     });
   }
-  if (array_.type().layout() == Layout::views) {
-    return gather_by([=, views = array_.unchecked_values<BinaryView>().data()](std::size_t slot) {
-      // Masks stand in for a branch, which mixed sizes would defeat.
-      const BinaryView& view = views[slot];
-      const std::size_t if_outside = view.size > BinaryView::max_inline ? SIZE_MAX : 0;
-      const std::size_t inside = (offset + slot) * sizeof(view) + sizeof(view.size);
-      const std::size_t start = (static_cast<std::size_t>(view.offset) & if_outside) | (inside & ~if_outside);
-      return std::string_view(buffers[(static_cast<std::size_t>(view.buffer) + 1) & if_outside].at(start), view.size);
-    });
-  }
+  if (array_.type().layout() == Layout::views) return gather_views(slots);
   if (array_.type().layout() == Layout::offsets && slots.positions == nullptr) {
     const std::span<const std::int32_t> offsets = array_.unchecked_offsets().subspan(slots.first, slots.count + 1);
     if (buffers[1].is_before_tail(offsets.back())) return gather_neighbours(buffers[1].at(0), offsets, scratch_);

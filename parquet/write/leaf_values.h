@@ -20,6 +20,9 @@ class LeafValues {
   /// The slots must hold values that `find_unstorable` accepts. The result lasts until the next call.
   encoding::ValueBlock gather(SlotList slots);
 
+  /// As `gather`, for rising slots. It packs strings while all are short, which suits only a dictionary.
+  encoding::ValueBlock gather_for_dictionary(SlotList slots);
+
   /// Why the column cannot hold one of these slots' values unchanged, if there is such a value.
   std::optional<std::string> find_unstorable(SlotList slots) const;
 
@@ -47,6 +50,8 @@ class LeafValues {
   encoding::ValueBlock gather_words(SlotList slots);
   encoding::ValueBlock gather_booleans(SlotList slots);
   encoding::ValueBlock gather_strings(SlotList slots);
+  encoding::ValueBlock gather_views(SlotList slots);
+  std::optional<encoding::ValueBlock> gather_packed(SlotList slots);
   encoding::ValueBlock gather_decimal_strings(SlotList slots);
   encoding::ValueBlock gather_int96(SlotList slots);
   encoding::ValueBlock gather_wide_timestamps(SlotList slots);
@@ -54,6 +59,7 @@ class LeafValues {
   const Array& array_;
   const ColumnPlan& plan_;
   std::vector<ReachableBytes> buffers_;
+  bool are_strings_short_ = true;  ///< So far.
   ByteVector scratch_;
   ByteVector converted_;
 };

@@ -103,10 +103,13 @@ StoredPage encode_data_page(const ColumnPlan& plan, const RawPage& page, Encodin
     return finish_page(compress_page(plan, page.levels, page.values, allocator), header,
                        page.levels.size() + page.values.size(), encoding);
   }
-  ByteVector bytes = start_page(page.levels.size() + page.values.size(), allocator);
+  ByteVector bytes = start_page(page.levels.size() + page.value_bytes(), allocator);
   bytes.append(page.levels);
   if (encoding == Encoding::rle_dictionary) {
     encoding::append_indices(page.indices(), bytes);
+  } else if (!page.string_sizes.empty()) {
+    assert(encoding == Encoding::delta_length_byte_array);
+    encoding::append_delta_length_byte_array(page.string_sizes, page.values, bytes);
   } else {
     encoding::append_encoded(encoding, plan.format, page.values, page.value_count, bytes);
   }

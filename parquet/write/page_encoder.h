@@ -19,6 +19,15 @@ struct RawPage {
   ByteVector levels{};  ///< Repetition and then definition, as the page version stores them.
   std::size_t repetition_size = 0;
   ByteVector values{};  ///< Dictionary indices of 32 bits, or values in plain form.
+  /// If there are any, the page is bound for DELTA_LENGTH_BYTE_ARRAY, and `values` has only the strings' bytes.
+  PooledVector<std::uint32_t> string_sizes{};
+
+  static RawPage in(const AllocatorPtr& allocator) {
+    return {.levels = ByteVector(allocator),
+            .values = ByteVector(allocator),
+            .string_sizes = PooledVector<std::uint32_t>(allocator)};
+  }
+  std::size_t value_bytes() const noexcept { return values.size() + string_sizes.size() * sizeof(std::uint32_t); }
 
   std::span<const std::uint32_t> indices() const noexcept {
     return {reinterpret_cast<const std::uint32_t*>(values.data()), value_count};

@@ -1,6 +1,25 @@
 #include "parquet/write/row_group_builder.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace inlay::parquet {
+namespace {
+
+/// Calls `work(column)` in parallel. The largest columns start first, so that none of them is left to run alone.
+void for_each_column(std::size_t columns, int threads, const std::function<std::size_t(std::size_t)>& size_of,
+                     const std::function<void(std::size_t)>& work) {
+  if (threads == 1) return parallel_for(columns, 1, work);
+  std::vector<std::pair<std::size_t, std::size_t>> by_size;
+  by_size.reserve(columns);
+  std::size_t total = 0;
+  for (std::size_t column = 0; column < columns; ++column) total += by_size.emplace_back(size_of(column), column).first;
+  if (threads_for(total, columns, threads) == 1) return parallel_for(columns, 1, work);
+  std::ranges::sort(by_size);
+  parallel_for(columns, threads, [&](std::size_t i) { work(by_size[columns - 1 - i].second); });
+}
+
+}  // namespace
 
 std::uint64_t EncodedRowGroup::size() const noexcept {
   std::uint64_t total = 0;
@@ -16,8 +35,9 @@ RowGroupBuilder::RowGroupBuilder(std::span<const ColumnPlan> plans, int threads,
 }
 
 void RowGroupBuilder::append(std::span<const LeafSource> sources, ItemRange rows, const ChunkLimits& limits) {
-  parallel_for(chunks_.size(), threads_for(raw_size_of(sources, rows), chunks_.size(), threads_),
-               [&](std::size_t column) { chunks_[column]->append(sources[column], rows, limits); });
+  for_each_column(
+      chunks_.size(), threads_, [&](std::size_t column) { return sources[column].raw_size(rows); },
+      [&](std::size_t column) { chunks_[column]->append(sources[column], rows, limits); });
   rows_ += rows.count;
   stored_bytes_ = 0;
   raw_bytes_ = 0;
@@ -29,10 +49,12 @@ void RowGroupBuilder::append(std::span<const LeafSource> sources, ItemRange rows
 
 EncodedRowGroup RowGroupBuilder::finish() {
   EncodedRowGroup group{rows_, std::vector<EncodedChunk>(chunks_.size())};
-  parallel_for(chunks_.size(), threads_for(raw_bytes_, chunks_.size(), threads_), [&](std::size_t column) {
-    group.chunks[column] = chunks_[column]->finish();
-    chunks_[column].reset();
-  });
+  for_each_column(
+      chunks_.size(), threads_, [&](std::size_t column) { return chunks_[column]->raw_bytes(); },
+      [&](std::size_t column) {
+        group.chunks[column] = chunks_[column]->finish();
+        chunks_[column].reset();
+      });
   return group;
 }
 

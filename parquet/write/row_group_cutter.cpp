@@ -57,41 +57,44 @@ std::optional<EncodedRowGroup> RowGroupCutter::end_row_group() {
 
 /// A column's dictionary is built on one thread, so with fewer columns than threads, several row groups are encoded at
 /// once. This takes only row groups that a single step would fill, because those end where they would on one thread.
-std::vector<EncodedRowGroup> RowGroupCutter::encode_side_by_side(std::span<const LeafSource> sources, ItemRange& rows) {
-  if (open_ || budget_.is_limited() || plans_.empty()) return {};
-  std::size_t count = 0;
-  while (count < threads_ / plans_.size() &&
-         rows_in_step(sources, {rows.first + count * max_rows_, rows.count - count * max_rows_}) == max_rows_) {
-    ++count;
+void RowGroupCutter::append_side_by_side(std::span<const LeafSource> sources, ItemRange& rows, const Sink& sink) {
+  const std::size_t at_once = plans_.empty() ? 0 : ceil_div(threads_, plans_.size());
+  const auto has_whole_group = [&] { return rows_in_step(sources, rows) == max_rows_; };
+  if (open_ || budget_.is_limited() || at_once < 2 || !has_whole_group()) return;
+  if (threads_for(raw_size_of(sources, {rows.first, max_rows_}), 1, threads_) == 1) return;
+  OrderedTasks<EncodedRowGroup> tasks(threads_);
+  const auto start_groups = [&] {
+    for (; tasks.pending() < at_once && has_whole_group(); rows = {rows.first + max_rows_, rows.count - max_rows_}) {
+      tasks.add([this, sources, own = ItemRange{rows.first, max_rows_}] {
+        RowGroupBuilder builder(plans_, threads_, budget_.row_group_allocator());
+        builder.append(sources, own, chunk_limits());
+        return builder.finish();
+      });
+    }
+  };
+  for (start_groups(); tasks.pending() != 0;) {
+    EncodedRowGroup group = tasks.next();
+    start_groups();  // These run while `sink` waits for the file.
+    sink(group);
   }
-  std::vector<EncodedRowGroup> groups(count);
-  const std::size_t size = raw_size_of(sources, {rows.first, count * max_rows_});
-  parallel_for(count, threads_for(size, count, threads_), [&](std::size_t i) {
-    RowGroupBuilder builder(plans_, threads_, budget_.row_group_allocator());
-    builder.append(sources, {rows.first + i * max_rows_, max_rows_}, chunk_limits());
-    groups[i] = builder.finish();
-  });
-  rows = {rows.first + count * max_rows_, rows.count - count * max_rows_};
-  return groups;
 }
 
-/// Takes rows off the front until a row group is full or none are left.
-std::vector<EncodedRowGroup> RowGroupCutter::encode_next(std::span<const LeafSource> sources, ItemRange& rows) {
-  std::vector<EncodedRowGroup> groups = encode_side_by_side(sources, rows);
-  while (groups.empty() && rows.count != 0) {
-    const std::size_t count = rows_in_step(sources, rows);
-    if (!open_) open_.emplace(plans_, threads_, budget_.row_group_allocator());
-    open_->append(sources, {rows.first, count}, chunk_limits());
-    rows = {rows.first + count, rows.count - count};
-    if (budget_.is_limited()) open_->wait_for_pages();
-    if (is_full()) groups.push_back(*end_row_group());
-  }
-  return groups;
+/// Takes one step's rows off the front.
+void RowGroupCutter::append_step(std::span<const LeafSource> sources, ItemRange& rows, const Sink& sink) {
+  const std::size_t count = rows_in_step(sources, rows);
+  if (!open_) open_.emplace(plans_, threads_, budget_.row_group_allocator());
+  open_->append(sources, {rows.first, count}, chunk_limits());
+  rows = {rows.first + count, rows.count - count};
+  if (budget_.is_limited()) open_->wait_for_pages();
+  if (!is_full()) return;
+  EncodedRowGroup group = *end_row_group();
+  sink(group);
 }
 
 void RowGroupCutter::append(std::span<const LeafSource> sources, std::size_t rows, const Sink& sink) {
   for (ItemRange rest{0, rows}; rest.count != 0;) {
-    for (EncodedRowGroup& group : encode_next(sources, rest)) sink(group);
+    append_side_by_side(sources, rest, sink);
+    if (rest.count != 0) append_step(sources, rest, sink);
   }
 }
 

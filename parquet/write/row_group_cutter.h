@@ -42,8 +42,8 @@ class RowGroupCutter {
     return {max_rows_, budget_.dictionary_memory(plans_.size()), budget_.max_page_bytes()};
   }
   bool is_full() const noexcept;
-  std::vector<EncodedRowGroup> encode_next(std::span<const LeafSource> sources, ItemRange& rows);
-  std::vector<EncodedRowGroup> encode_side_by_side(std::span<const LeafSource> sources, ItemRange& rows);
+  void append_step(std::span<const LeafSource> sources, ItemRange& rows, const Sink& sink);
+  void append_side_by_side(std::span<const LeafSource> sources, ItemRange& rows, const Sink& sink);
 
   std::span<const ColumnPlan> plans_;
   const MemoryBudget& budget_;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "columnar/layouts.h"
+#include "encoding/bit_select.h"
 #include "encoding/encode_kernels.h"
 
 namespace inlay::parquet {
@@ -220,9 +221,7 @@ SlotList Shredder::find_values() {
   if (leaf.has_gaps) {
     scratch_.clear();
     pack_at_least(leaf.definition, leaf.level, scratch_.extend(bytes_for_bits(slots.count)));
-    std::uint32_t* end = positions;
-    for_each_set_bit({scratch_.data(), 0, slots.count}, [&](std::size_t i) { *end++ = static_cast<std::uint32_t>(i); });
-    slots = {slots.first, static_cast<std::size_t>(end - positions), positions};
+    slots = {slots.first, encoding::list_set_bits({scratch_.data(), 0, slots.count}, positions), positions};
   }
   if (!source_.is_dictionary()) return slots;
   visit_integer(source_.leaf().type().index_type(), [&]<class Index>(Index) {

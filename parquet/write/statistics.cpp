@@ -18,10 +18,10 @@ WordOrder word_order_of(SortOrder order) noexcept {
   return order == SortOrder::unsigned_integer ? WordOrder::unsigned_integer : WordOrder::signed_integer;
 }
 
-/// A string's first 16 bytes as a number that orders as they do.
-UInt128 leading_key(std::string_view string) noexcept {
-  const encoding::StringMask mask(std::min<std::size_t>(string.size(), 16));
-  return UInt128{__builtin_bswap64(mask.word(string.data(), 0))} << 64 | __builtin_bswap64(mask.word(string.data(), 1));
+/// Eight of a string's bytes, with zeros past its end, as a number that orders as they do.
+std::uint64_t leading_word(std::string_view string, std::size_t index) noexcept {
+  const encoding::StringMask mask(std::min(string.size(), 8 * index + 8));
+  return __builtin_bswap64(mask.word(string.data(), index));
 }
 
 bool is_text_column(const ColumnDescriptor& column) noexcept {
@@ -145,19 +145,23 @@ void BoundsFinder::add_halves(std::span<const std::string_view> halves) {
 void BoundsFinder::add_strings(std::span<const std::string_view> strings) {
   const SortOrder order = plan_.order;
   const bool is_signed = order == SortOrder::big_endian;
-  const UInt128 sign = UInt128{is_signed ? 1U : 0U} << 127;
+  const std::uint64_t sign = std::uint64_t{is_signed ? 1U : 0U} << 63;
   // Leading bytes tell nothing of numbers whose lengths differ, or which end with their highest byte.
-  const UInt128 kept = (is_signed && plan_.format.width == 0) || order == SortOrder::wide_timestamp ? 0 : ~UInt128{0};
-  const auto key_of = [=](std::string_view string) { return (leading_key(string) ^ sign) & kept; };
+  const bool are_keys_ordered = !(is_signed && plan_.format.width == 0) && order != SortOrder::wide_timestamp;
+  const auto head_of = [=](std::string_view string) { return leading_word(string, 0) ^ sign; };
+  const auto key_of = [=](std::string_view string) {
+    return are_keys_ordered ? UInt128{head_of(string)} << 64 | leading_word(string, 1) : 0;
+  };
 
   std::string_view min = strings[0];
   std::string_view max = min;
   UInt128 min_key = key_of(min);
   UInt128 max_key = min_key;
   for (const std::string_view string : strings.subspan(1)) {
-    const UInt128 key = key_of(string);
-    if (key > min_key && key < max_key) [[likely]]
+    // The first word alone mostly decides.
+    if (const std::uint64_t head = head_of(string); head > min_key >> 64 && head < max_key >> 64) [[likely]]
       continue;
+    const UInt128 key = key_of(string);
     if (key > max_key || (key == max_key && compare_plain(order, string, max) > 0)) {
       max = string;
       max_key = key;

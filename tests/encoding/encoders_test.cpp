@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "columnar/layouts.h"
 #include "encoding/bit_pack.h"
 #include "encoding/dictionary_builder.h"
 #include "encoding/encode_kernels.h"
+#include "encoding/key_kernels.h"
 #include "encoding/rle_encoder.h"
 #include "encoding/value_encoder.h"
 #include "support/catch.h"
@@ -115,24 +117,64 @@ ByteVector plain_strings(const std::vector<std::string>& strings) {
   return plain;
 }
 
-/// Interns `values` in pieces of many sizes, and compares with a std::map.
+/// Packs the strings from Arrow's offsets, or from its views.
+ValueBlock packed_if_short(const ValueBlock& strings, bool from_views, PooledVector<PackedString>& packed) {
+  std::string bytes;
+  std::vector<std::int32_t> offsets{0};
+  std::vector<BinaryView> views;
+  for (const std::string_view string : strings.as<std::string_view>()) {
+    views.push_back(make_view(string, 0, offsets.back()));
+    offsets.push_back(static_cast<std::int32_t>((bytes += string).size()));
+  }
+  const std::size_t total = bytes.size();
+  bytes += "garbage!";
+  packed.resize(strings.count);
+  const std::optional<std::size_t> size = from_views ? pack_views(views.data(), views.size(), packed.data())
+                                                     : pack_strings(bytes.data(), offsets, packed.data());
+  REQUIRE(size == (strings.longest < 8 ? std::optional(total) : std::nullopt));
+  return size ? ValueBlock{strings.count, strings.plain_size, packed.data(), max_packed_size, true} : strings;
+}
+
+/// Interns `count` values in pieces of many sizes. Most pieces of short strings are packed.
+std::vector<std::uint32_t> intern_in_pieces(DictionaryBuilder& dictionary, ValueFormat format, Bytes plain,
+                                            std::size_t count) {
+  std::vector<std::uint32_t> indices(count);
+  ByteVector scratch;
+  PooledVector<PackedString> packed;
+  for (std::size_t done = 0, step = 1; done < count; done += step, step = step * 7 % 601) {
+    const ValueBlock block = take_plain(format, plain, std::min(step, count - done), scratch);
+    const bool packs = format.has_strings() && step % 3 != 0;
+    dictionary.intern(packs ? packed_if_short(block, step % 3 == 1, packed) : block, &indices[done]);
+  }
+  return indices;
+}
+
+/// Compares with a std::map on every target, with and without the memory for quick tables.
 template <class T>
 void check_dictionary(ValueFormat format, const std::vector<T>& values, Bytes plain) {
-  const auto dictionary = DictionaryBuilder::create(format, SIZE_MAX, {});
-  std::vector<std::uint32_t> indices(values.size());
-  ByteVector scratch;
-  Bytes rest = plain;
-  for (std::size_t done = 0, step = 1; done < values.size(); done += step, step = step * 7 % 601) {
-    dictionary->intern(take_plain(format, rest, std::min(step, values.size() - done), scratch), &indices[done]);
-  }
   std::map<T, std::uint32_t> known;
   std::vector<std::uint32_t> expected;
   expected.reserve(values.size());
   for (const T& value : values) expected.push_back(known.emplace(value, known.size()).first->second);
-  CHECK((indices == expected && dictionary->size() == known.size()));
-  ByteVector again;
-  append_plain(format, dictionary->look_up(indices, scratch), again);
-  CHECK(std::ranges::equal(again, plain));
+  test::for_each_simd_target([&](std::string_view target) {
+    for (const std::size_t memory_limit : {SIZE_MAX, std::size_t{4000}}) {
+      CAPTURE(target, memory_limit);
+      const auto dictionary = DictionaryBuilder::create(format, memory_limit, {});
+      CHECK((intern_in_pieces(*dictionary, format, plain, values.size()) == expected));
+      REQUIRE(dictionary->size() == known.size());
+      ByteVector scratch;
+      ByteVector again;
+      append_plain(format, dictionary->look_up(expected, scratch), again);
+      CHECK(std::ranges::equal(again, plain));
+    }
+  });
+}
+
+template <class Word>
+void check_word_dictionary(const Numbers& numbers) {
+  const std::vector<Word> words(numbers.begin(), numbers.end());
+  check_dictionary({ValueFormat::Kind::words, sizeof(Word)}, words,
+                   {reinterpret_cast<const std::uint8_t*>(words.data()), sizeof(Word) * words.size()});
 }
 
 TEST_CASE("bit packing has the specification's layout at every width") {
@@ -168,6 +210,16 @@ TEST_CASE("runs, deltas and byte streams read back by the specification on every
   ByteVector out;
   append_indices(std::vector<std::uint32_t>(1000, 5), out);
   CHECK(text_of(out) == "\x03\xD0\x0F\x05");
+}
+
+TEST_CASE("a long run is found wherever it starts") {
+  for (std::size_t start = 0; start <= 240; start += 8) {
+    std::vector<std::uint32_t> values(start + 7, 255);
+    for (std::size_t i = 0; i < start; ++i) values[i] = i / 6;  // These runs are just too short.
+    ByteVector out;
+    append_rle(std::span<const std::uint32_t>(values), 8, out);
+    CHECK(out.size() == (start == 0 ? 0 : 1 + start) + 2);
+  }
 }
 
 TEST_CASE("the encoders' other kernels match plain loops on every target") {
@@ -219,8 +271,22 @@ TEST_CASE("a dictionary numbers words by first appearance, whichever table it us
                                      : centre - 4 + random() % (i < 500 ? 9 : spread));
       }
       words.insert(words.end(), {centre + (1U << 30), words[0], words[700]});
-      check_dictionary({ValueFormat::Kind::words, 8}, words,
-                       {reinterpret_cast<std::uint8_t*>(words.data()), 8 * words.size()});
+      check_word_dictionary<std::uint64_t>(words);
+      check_word_dictionary<std::uint32_t>(words);
+    }
+  }
+}
+
+TEST_CASE("a dictionary finds the entries of sorted words again once their order breaks") {
+  std::mt19937_64 random(3);
+  for (const std::uint64_t stride : {1, 70'001}) {
+    for (const std::size_t sorted : {1, 2, 255, 3000}) {
+      CAPTURE(stride, sorted);
+      Numbers words{0 - 200 * stride};
+      while (words.size() < sorted) words.push_back(words.back() + random() % 2 * stride);
+      for (std::size_t i = 0; i < 1000; ++i) words.push_back(words[random() % sorted] + random() % 3 - 1);
+      check_word_dictionary<std::uint64_t>(words);
+      check_word_dictionary<std::uint32_t>(words);
     }
   }
 }
@@ -228,9 +294,10 @@ TEST_CASE("a dictionary numbers words by first appearance, whichever table it us
 TEST_CASE("a dictionary tells apart strings that differ in one byte or only in length") {
   std::mt19937_64 random(2);
   std::vector<std::string> strings;
-  for (const std::size_t longest : {8, 16, 24, 40, 64, 70, 600, 8, 70}) {
+  for (const std::size_t longest : {7, 8, 15, 16, 7, 31, 32, 63, 64, 70, 600, 7, 70}) {
     for (std::size_t i = 0; i < 1500; ++i) {
-      std::string& string = strings.emplace_back(random() % (longest + 1), '\0');
+      const bool is_outlier = longest == 15 && i % 100 == 0;
+      std::string& string = strings.emplace_back(random() % (is_outlier ? 80 : longest + 1), '\0');
       if (!string.empty()) string[random() % string.size()] = static_cast<char>(random() % 3);
     }
   }

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <functional>
-
+#include <numeric>
 #include <set>
 
 #include "parquet/write/batches.h"
@@ -191,6 +191,39 @@ TEST_CASE("each chunk takes the encoding that measures smallest") {
     const Buffer file = written(batch_of(array), options);
     CHECK(data_encodings(file) == expected);
     CHECK(ParquetReader(file).read() == Table(batch_of(array)));
+  }
+}
+
+TEST_CASE("strings give the same file in every layout, as their sizes change from page to page") {
+  // Stretches of short, empty, longer and short strings again, with a few nulls.
+  const auto text_at = [](std::size_t row) -> std::string {
+    constexpr std::size_t longest[] = {7, 7, 7, 0, 0, 20, 7};
+    if (row % 1000 == 999) return "null";
+    return std::to_string(scrambled(row % 300)).substr(0, scrambled(row) % (longest[row / 5000] + 1));
+  };
+  std::vector<std::string> texts(35'000);
+  for (std::size_t row = 0; row < texts.size(); ++row) texts[row] = text_at(row);
+  for (const Encoding encoding : {Encoding::rle_dictionary, Encoding::delta_length_byte_array}) {
+    const WriteOptions options{
+        .page_rows = 2500, .columns = {{.column = "x", .encoding = encoding}}, .arrow_schema = false};
+    const Buffer file = written(batch_of(spelled(TypeId::large_string, texts)), options);
+    CHECK(ParquetReader(file).read() == Table(batch_of(spelled(TypeId::string, texts))));
+    for (const TypeId type : {TypeId::string, TypeId::string_view}) {
+      CHECK((written(batch_of(spelled(type, texts)), options).text() == file.text()));
+    }
+  }
+}
+
+TEST_CASE("of several bad strings, the first is reported on any number of threads") {
+  const std::size_t rows = 100'000;
+  std::string bytes(rows, 'a');
+  bytes[40'000] = bytes[70'000] = '\xFF';
+  std::vector<std::int32_t> offsets(rows + 1);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  const Array strings(
+      {.type = TypeId::string, .length = rows, .buffers = {buffer_of(offsets), Buffer(bytes_of(bytes))}});
+  for (const int threads : {1, 4}) {
+    CHECK(error_of([&] { written(batch_of(strings), {.threads = threads}); }).place().row == 40'000);
   }
 }
 
