@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import product
 import tables
 from contenders import DUCK, files_in
-from timing import THREADS, Case, in_scratch_folders, options, race
+from timing import THREADS, Case, Job, in_scratch_folders, options, race
 
 SMALL_FILES = 2_000
 SORTS = {
@@ -84,34 +84,32 @@ def compaction_case(rows_in_file: int, name: str, folder: Path) -> Case:
         pq.write_table(table.slice(i * rows_in_file, rows_in_file), originals / f"{i:05}.parquet")
     names = sorted(path.name for path in originals.iterdir())
 
-    def compacting(who: str, rewrite: Callable[[Path, Path], object] | None) -> Callable[[], None]:
-        def job() -> None:
-            shutil.rmtree(lake := folder / who, ignore_errors=True)
-            lake.mkdir()
-            for file in names:
-                (lake / file).hardlink_to(originals / file)
-            if rewrite is None:
-                product.cli("compact", lake).check_returncode()
-                return
-            rewrite(lake, lake / "all.new")
-            for file in names:
-                (lake / file).unlink()
+    def link_files(who: str) -> None:
+        shutil.rmtree(folder / who, ignore_errors=True)
+        (folder / who).mkdir()
+        for file in names:
+            (folder / who / file).hardlink_to(originals / file)
 
-        return job
+    def remove_files(lake: Path) -> None:
+        for file in names:
+            (lake / file).unlink()
 
-    jobs = {
-        "inlay": compacting("inlay", None),
-        "polars": compacting(
-            "polars", lambda lake, to: pl.scan_parquet(lake / "*.parquet").sink_parquet(to, compression="snappy")
-        ),
-        "duckdb": compacting(
-            "duckdb", lambda lake, to: DUCK.execute(f"COPY (FROM '{lake}/*.parquet') TO '{to}' (FORMAT parquet)")
-        ),
+    def with_polars() -> None:
+        lake = folder / "polars"
+        pl.scan_parquet(lake / "*.parquet").sink_parquet(lake / "all.new", compression="snappy")
+        remove_files(lake)
+
+    def with_duckdb() -> None:
+        lake = folder / "duckdb"
+        DUCK.execute(f"COPY (FROM '{lake}/*.parquet') TO '{lake}/all.new' (FORMAT parquet)")
+        remove_files(lake)
+
+    jobs: dict[str, Job] = {
+        "inlay": lambda: product.cli("compact", folder / "inlay").check_returncode(),
+        "polars": with_polars,
+        "duckdb": with_duckdb,
     }
-    floors = {"only links": compacting("links", lambda *_: None)}
-    return Case(
-        name, dict(jobs), lambda: product.same_values(pq.read_table(folder / "inlay"), table), floors=dict(floors)
-    )
+    return Case(name, jobs, lambda: product.same_values(pq.read_table(folder / "inlay"), table), reset=link_files)
 
 
 def take_case(make_table: Callable[[], pa.Table], name: str, folder: Path) -> Case:

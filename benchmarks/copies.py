@@ -81,16 +81,12 @@ def sort_case(key: str, source: Source, name: str, folder: Path) -> Case:
 
 
 def partition_case(key: str, if_exists: str, source: Source, name: str, folder: Path) -> Case:
-    """With `refuse`, each run removes the last one's folder first. Otherwise it writes into that folder."""
+    """With `refuse`, each run makes a new folder. Otherwise it writes into that of the run before."""
     out, runs = files_in(folder, "lake"), itertools.count()
 
-    def job(who: str, write: Job) -> Job:
-        def run() -> None:
-            if if_exists == "refuse":
-                shutil.rmtree(out[who], ignore_errors=True)
-            write()
-
-        return run
+    def reset(who: str) -> None:
+        if if_exists == "refuse":
+            shutil.rmtree(out[who], ignore_errors=True)
 
     def with_polars() -> None:
         run = next(runs) if if_exists == "append" else 0
@@ -107,14 +103,14 @@ def partition_case(key: str, if_exists: str, source: Source, name: str, folder: 
         return source.is_in(out["inlay"])
 
     mode = "APPEND" if if_exists == "append" else "OVERWRITE_OR_IGNORE"
-    writers = {
+    writers: dict[str, Job] = {
         "inlay": partial(with_inlay, if_exists),
         "polars": with_polars,
         "duckdb": duck_copy(f"FROM '{source.path}'", out["duckdb"], f", PARTITION_BY ({key}), {mode}"),
     }
     for write in writers.values() if if_exists != "refuse" else ():
         write()
-    return Case(name, {who: job(who, write) for who, write in writers.items()}, is_right)
+    return Case(name, writers, is_right, reset=reset)
 
 
 def merge_case(source: Source, name: str, folder: Path) -> Case:

@@ -33,6 +33,8 @@ class Case:
     outputs: dict[str, Path] = field(default_factory=dict)
     floors: dict[str, Job] = field(default_factory=dict)
     """Work that no contender can avoid, timed on one thread."""
+    reset: Callable[[str], object] | None = None
+    """Restores a contender's files before each of its runs, and is not timed."""
 
 
 def options(description: str | None) -> argparse.Namespace:
@@ -51,12 +53,15 @@ def in_scratch_folders(makers: dict[str, Callable[[str, Path], Case]], only: str
                 yield make(name, Path(folder))
 
 
-def best_seconds(jobs: dict[str, Job], turns: int) -> dict[str, float]:
+def best_seconds(jobs: dict[str, Job], turns: int, reset: Callable[[str], object] | None = None) -> dict[str, float]:
     best = dict.fromkeys(jobs, float("inf"))
     for _ in range(turns):
         for who, job in jobs.items():
             turn_ends = time.perf_counter() + TURN_SECONDS
-            while (start := time.perf_counter()) < turn_ends:
+            while time.perf_counter() < turn_ends:
+                if reset:
+                    reset(who)
+                start = time.perf_counter()
                 job()
                 best[who] = min(best[who], time.perf_counter() - start)
     return best
@@ -73,7 +78,7 @@ def race(cases: Iterable[Case], turns: int, flat: Collection[str] = ()) -> None:
     for case in cases:
         kind, _, table = case.name.rpartition("/")
         kinds = [kind, f"{kind} (flat)"] if table in flat else [kind or table]
-        seconds = best_seconds(case.jobs, turns)
+        seconds = best_seconds(case.jobs, turns, case.reset)
         if not case.is_right():
             sys.exit(f"{case.name}: inlay's result is wrong")
         own, peer = own_and_best_peer(seconds)

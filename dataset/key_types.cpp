@@ -8,6 +8,7 @@
 #include "columnar/text_format.h"
 #include "columnar/text_parse.h"
 #include "dataset/time_key.h"
+#include "metadata/entries.h"
 
 namespace inlay::dataset {
 namespace {
@@ -79,7 +80,7 @@ bool prints_as_written(std::span<const std::string_view> values, const Field& fi
 std::string key_type_name(const Field& key) {
   if (const std::optional<TimeKey> time = TimeKey::of_field(key)) return std::string(time->grain_name());
   const DataType& type = key.type.value_type();
-  std::string name = key.extension_name() == "arrow.uuid" ? "uuid"
+  std::string name = key.extension_name() == uuid_extension ? "uuid"
                      : type.id() == TypeId::null          ? "string"
                                                           : type.to_string();
   if (key.name.empty() || !key_field(key.name, name)) {
@@ -90,7 +91,7 @@ std::string key_type_name(const Field& key) {
 
 std::optional<Field> key_field(std::string name, std::string_view type) {
   if (equal_ignoring_case(type, "uuid")) {
-    const Metadata extension = {{"ARROW:extension:name", "arrow.uuid"}, {"ARROW:extension:metadata", ""}};
+    const Metadata extension = {{std::string(extension_name_key), std::string(uuid_extension)}, {std::string(extension_metadata_key), ""}};
     return Field{std::move(name), DataType::fixed_binary(16), true, extension};
   }
   const std::optional<TimeKey> time = TimeKey::named(name);

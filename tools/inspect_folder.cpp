@@ -44,12 +44,8 @@ int inspect_folder(const Arguments& arguments) {
                     counted(folder.partitions.size(), "partition"), rounded_size(folder.total.bytes)));
   print_partitions(folder.partitions);
 
-  TextTable columns{"column", "type", "nullable"};
-  for (const Field& field : folder.schema.fields()) {
-    columns.add({field.name, field.type.to_string(), field.nullable ? "yes" : "no"});
-  }
   print("\n");
-  columns.print();
+  print_arrow_fields(folder.schema);
   return 0;
 }
 

@@ -37,4 +37,11 @@ void TextTable::print() const {
   writer.close();
 }
 
+void print_arrow_fields(const Schema& schema) {
+  TextTable table{"column", "type", "nullable"};
+  for (const Field& field : schema.fields())
+    table.add({field.name, field.type.to_string(), field.nullable ? "yes" : "no"});
+  table.print();
+}
+
 }  // namespace inlay::tools

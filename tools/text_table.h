@@ -1,5 +1,7 @@
 #pragma once
 
+#include <inlay/record_batch.h>
+
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -20,5 +22,8 @@ class TextTable {
   std::vector<std::string_view> titles_;
   std::vector<std::vector<std::string>> rows_;
 };
+
+/// A table of the columns' names and Arrow types.
+void print_arrow_fields(const Schema& schema);
 
 }  // namespace inlay::tools

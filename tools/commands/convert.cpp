@@ -50,8 +50,7 @@ Command convert_command() {
       .summary = "Convert between Parquet, CSV, JSON and Arrow",
       .details =
           "An INPUT is a file, a folder, a quoted glob, a URI, a database, or - for standard input. Several make one "
-          "table. Text "
-          "may be compressed with gzip or Zstandard, and is written so if the output ends in .gz or .zst.\n"
+          "table. Text may be compressed with gzip or Zstandard, and is written so if the output ends in .gz or .zst.\n"
           "No value is rounded or guessed. One that does not fit its column stops the run, and no output is left.",
       .operand = {"INPUT", true},
       .groups = {table_group(Topic::output,

@@ -50,8 +50,7 @@ Command recover_command() {
       .details =
           "FILE is the name that the writer was to publish, or a folder with such files at any depth. Every finished "
           "row group is kept. A writer that still runs is left alone. If FILE has been written since, the rows go "
-          "beside it, to a "
-          "name such as users.recovered-1.parquet.\n"
+          "beside it, to a name such as users.recovered-1.parquet.\n"
           "A killed write to a folder is finished if it had committed, and otherwise undone. In an object store, and "
           "for a Spark job, nothing shows whether a write still runs: it is undone too, and then fails.",
       .operand = {"FILE", true},

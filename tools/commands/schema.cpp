@@ -42,13 +42,6 @@ std::optional<MessageType> schema_from_footer(const Arguments& arguments, const 
   return ParquetReader(file, {.decryption = decryption}).message_type();
 }
 
-void print_arrow_fields(const Schema& schema) {
-  TextTable table{"column", "type", "nullable"};
-  for (const Field& field : schema.fields())
-    table.add({field.name, field.type.to_string(), field.nullable ? "yes" : "no"});
-  table.print();
-}
-
 Schema merged_schema(const Arguments& arguments, const Job& job) {
   const Scanner scanner = job.scan();
   if (scanner.schema().size() == 0) {

@@ -82,8 +82,7 @@ Command serve_command() {
       .summary = "Serve files and folders by Arrow Flight",
       .details =
           "Serves each SOURCE read-only, under NAME or else its base name, until it is interrupted. Once it listens, "
-          "it "
-          "prints the URI of each, which every command takes as a source.\n"
+          "it prints the URI of each, which every command takes as a source.\n"
           "Any address but loopback needs a token, from --token-file or INLAY_FLIGHT_TOKEN. Without TLS, the token and "
           "the rows cross the network unencrypted.",
       .operand = {"[NAME=]SOURCE", true},
