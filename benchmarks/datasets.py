@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+import inlay
 import product
 from contenders import DUCK, arrow_write, filters
 from timing import Case, Job, options, race
@@ -88,12 +89,20 @@ def lookup_case(name: str, folder: Path) -> Case:
 
 
 def small_files_case(name: str, folder: Path) -> Case:
-    """1,000 rows a file, in one folder or each in a partition."""
+    """1,000 rows a file, in one folder or each in a partition. They are read, or only counted."""
     table, is_flat = sales(PARTITIONS * 1_000), name.endswith("flat")
     for number in range(PARTITIONS):
         path = folder / (f"{number:04}.parquet" if is_flat else f"part={number}/0.parquet")
         path.parent.mkdir(exist_ok=True)
         arrow_write(table.slice(number * 1_000, 1_000), path)
+    if name.startswith("count"):
+        counters: dict[str, Job] = {
+            "inlay": lambda: inlay.scan(folder).count(),
+            "pyarrow": lambda: ds.dataset(folder).count_rows(),
+            "polars": lambda: pl.scan_parquet(folder).select(pl.len()).collect(),
+            "duckdb": lambda: DUCK.sql(f"SELECT count(*) FROM '{folder}/**/*.parquet'").fetchall(),
+        }
+        return Case(name, counters, lambda: counters["inlay"]() == table.num_rows)
     jobs: dict[str, Job] = {
         "inlay": lambda: product.read(folder),
         "pyarrow": lambda: ds.dataset(folder, partitioning="hive").to_table(),
@@ -139,6 +148,8 @@ def cases(only: str) -> Iterator[Case]:
         "lookup/written-by-inlay": lookup_case,
         "small-files/flat": small_files_case,
         "small-files/partitioned": small_files_case,
+        "count/flat": small_files_case,
+        "count/partitioned": small_files_case,
     }
     for name, build in builders.items():
         if re.search(only, name):

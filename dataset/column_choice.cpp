@@ -30,11 +30,13 @@ std::span<const Field> named_children(const DataType& type) {
   return type.id() == TypeId::structure ? type.fields() : std::span<const Field>();
 }
 
+bool starts_with(const ColumnPath& path, const ColumnPath& start) {
+  return std::ranges::mismatch(path, start).in2 == start.end();
+}
+
 bool has_path_below(const auto& paths, const ColumnPath& parent) {
   const auto next = paths.upper_bound(parent);
-  if (next == paths.end()) return false;
-  const ColumnPath& path = next->first;
-  return path.size() > parent.size() && std::equal(parent.begin(), parent.end(), path.begin());
+  return next != paths.end() && starts_with(next->first, parent);
 }
 
 /// Paths, each with the text that the user gave for it.
@@ -103,7 +105,11 @@ class RenamingScan final : public source::DerivedScan {
 
 }  // namespace
 
-std::vector<std::string> columns_without(const Schema& schema, std::span<const std::string> drop) {
+std::vector<std::string> columns_without(const Schema& whole, std::span<const std::string> given,
+                                         std::span<const std::string> drop) {
+  const Schema schema = given.empty() ? whole : Schema(compute::project(whole, given));
+  ChosenPaths chosen;
+  for (const std::string& column : given) chosen.emplace(compute::find_projected_column(column, whole)->names, column);
   ChosenPaths dropped;
   for (const std::string& column : drop) dropped.emplace(resolve_column(column, schema), column);
   std::vector<ColumnPath> kept;
@@ -114,6 +120,12 @@ std::vector<std::string> columns_without(const Schema& schema, std::span<const s
   std::vector<std::string> columns;
   std::set<std::string> distinct;
   for (const ColumnPath& path : kept) {
+    // What was chosen below a kept field stays as it was asked for, with any type.
+    const std::size_t known = columns.size();
+    for (auto part = chosen.lower_bound(path); part != chosen.end() && starts_with(part->first, path); ++part) {
+      columns.push_back(part->second);
+    }
+    if (columns.size() != known) continue;
     const std::string& column = columns.emplace_back(schema::dotted_path(path));
     if (distinct.insert(column).second && (path.size() == 1 || resolve_column(column, schema) == path)) continue;
     fail(ErrorKind::invalid_input, "option `drop` cannot keep {}, since another column has that name", quote(column));

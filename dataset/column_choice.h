@@ -11,9 +11,10 @@
 
 namespace inlay::dataset {
 
-/// What `columns` must be for the fields of `schema` without those of `drop`. Throws ErrorKind::invalid_input for an
-/// unknown column, or if none is left.
-std::vector<std::string> columns_without(const Schema& schema, std::span<const std::string> drop);
+/// What a scan of `whole` must have as `columns` to give the `given` ones, or else all, without those of `drop`. Throws
+/// ErrorKind::invalid_input for an unknown column, or if none is left.
+std::vector<std::string> columns_without(const Schema& whole, std::span<const std::string> given,
+                                         std::span<const std::string> drop);
 
 /// `schema` with new names, all given at once, so that two fields can swap theirs. Throws ErrorKind::invalid_input
 /// for an unknown column, or if two fields would have one name.

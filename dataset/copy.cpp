@@ -6,6 +6,7 @@
 #include "columnar/dictionaries.h"
 #include "dataset/appended_text.h"
 #include "dataset/file_sink.h"
+#include "dataset/joining_scan.h"
 #include "dataset/memory_limit.h"
 #include "dataset/scan_plan.h"
 #include "dataset/text_notes.h"
@@ -122,6 +123,11 @@ class PartialRows final : public RecordBatchReader {
   Schema schema_;
 };
 
+/// Such output can be begun again, since nobody has seen its first rows.
+bool shows_rows_at_once(const std::string& destination, const DatasetWriteOptions& options) {
+  return is_folder_destination(destination, options) || is_staged(destination, options);
+}
+
 bool would_keep_dropped_values(const Schema& schema, const std::string& destination, const CopyOptions& options) {
   const bool is_asked_to = keeps_unused_entries(*output_format(destination, options.write), options.write);
   return chooses_rows(options.scan) && !is_asked_to && has_ordered_dictionary(schema);
@@ -169,7 +175,8 @@ class Copy {
  private:
   /// Discards what `writer` holds, and starts it anew.
   void write_rows(std::optional<DatasetWriter>& writer) {
-    const std::unique_ptr<Scan> scan = plan_.stream(false);
+    const std::unique_ptr<Scan> scan = stream_joined(
+        plan_, shows_rows_at_once(destination_, options_.write) ? Delivery::all_at_once : Delivery::as_they_come);
     std::optional<PartialRows> partial;
     if (would_keep_dropped_values(scan->schema(), destination_, options_)) {
       partial.emplace(*scan, options_.write.allocator);
@@ -223,7 +230,7 @@ CopySummary Dataset::copy_to(const std::string& destination, const CopyOptions& 
   }
   // A filter or a limit would act on types that may yet change, and only a staged file can be begun again.
   const ScanOptions& scan = options.scan;
-  const bool can_restart = is_folder || dataset::is_staged(destination, options.write);
+  const bool can_restart = dataset::shows_rows_at_once(destination, options.write);
   const bool may_revise = scan.columns.empty() && scan.drop.empty() && !dataset::chooses_rows(scan) && !is_folder &&
                           options.write.if_exists != IfExists::append && can_restart;
   const std::shared_ptr<dataset::ScanPlan> plan = dataset::plan_current_files(prepared, scan, may_revise);

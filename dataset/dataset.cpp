@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "dataset/joining_scan.h"
 #include "dataset/scan_plan.h"
 #include "dataset/text_notes.h"
 #include "source/fragments.h"
@@ -47,7 +48,8 @@ std::optional<TextSummary> Scanner::text_summary() const { return plan_->text_su
 std::unique_ptr<Scan> Scanner::stream() const { return plan_->stream(false); }
 
 Table Scanner::to_table() const {
-  return dataset::run_on_current_files(plan_, [](const dataset::ScanPlan& plan) { return Table(*plan.stream(false)); });
+  return dataset::run_on_current_files(
+      plan_, [](const dataset::ScanPlan& plan) { return Table(*stream_joined(plan, dataset::Delivery::all_at_once)); });
 }
 
 std::uint64_t Scanner::count() const {

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "dataset/bad_row_file.h"
 #include "dataset/built_in_formats.h"
+#include "dataset/joining_scan.h"
 #include "dataset/text_notes.h"
 
 namespace inlay {
@@ -57,7 +58,10 @@ BatchStream Settings::reshape(BatchStream batches) const {
 class Job::Stream final : public RecordBatchReader {
  public:
   Stream(Job job, Scanner scanner, std::function<void(Notes)> on_end)
-      : job_(std::move(job)), scanner_(std::move(scanner)), on_end_(std::move(on_end)), rows_(scanner_.stream()) {}
+      : job_(std::move(job)),
+        scanner_(std::move(scanner)),
+        on_end_(std::move(on_end)),
+        rows_(stream_joined(*scanner_.plan_, dataset::Delivery::as_they_come)) {}
 
   ~Stream() override {
     rows_.reset();  // Its tasks may still report bad rows.

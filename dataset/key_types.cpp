@@ -81,8 +81,8 @@ std::string key_type_name(const Field& key) {
   if (const std::optional<TimeKey> time = TimeKey::of_field(key)) return std::string(time->grain_name());
   const DataType& type = key.type.value_type();
   std::string name = key.extension_name() == uuid_extension ? "uuid"
-                     : type.id() == TypeId::null          ? "string"
-                                                          : type.to_string();
+                     : type.id() == TypeId::null            ? "string"
+                                                            : type.to_string();
   if (key.name.empty() || !key_field(key.name, name)) {
     fail(ErrorKind::invalid_input, "cannot partition by {}, a column of {}", quote(key.name), printable(name));
   }
@@ -91,7 +91,8 @@ std::string key_type_name(const Field& key) {
 
 std::optional<Field> key_field(std::string name, std::string_view type) {
   if (equal_ignoring_case(type, "uuid")) {
-    const Metadata extension = {{std::string(extension_name_key), std::string(uuid_extension)}, {std::string(extension_metadata_key), ""}};
+    const Metadata extension = {{std::string(extension_name_key), std::string(uuid_extension)},
+                                {std::string(extension_metadata_key), ""}};
     return Field{std::move(name), DataType::fixed_binary(16), true, extension};
   }
   const std::optional<TimeKey> time = TimeKey::named(name);

@@ -17,6 +17,7 @@
 #include "dataset/schema_binding.h"
 #include "dataset/schema_merger.h"
 #include "dataset/text_types.h"
+#include "io/pinned_file.h"
 #include "metadata/entries.h"
 #include "metadata/schema_metadata.h"
 #include "source/option_table.h"
@@ -27,8 +28,11 @@ namespace {
 /// Decides which files stay open from planning to scanning. The others have their footers read again.
 class OpenFileBudget {
  public:
-  explicit OpenFileBudget(const AllocatorPtr& allocator)
-      : bytes_(static_cast<std::int64_t>(std::min(std::size_t{128} << 20, limit_of(allocator) / 8))) {}
+  /// A compaction has many plans at once, and starts again if a file goes, so those keep few.
+  OpenFileBudget(const AllocatorPtr& allocator, bool keeps_few)
+      : descriptors_(static_cast<std::int64_t>(open_file_allowance() / (keeps_few ? 64 : 1))),
+        bytes_(static_cast<std::int64_t>(std::min(std::size_t{keeps_few ? 4U : 128U} << 20, limit_of(allocator) / 8))) {
+  }
 
   bool admits(const DataFile& file) {
     // Text must not be inspected again, and its fragments hold no open file.
@@ -39,11 +43,21 @@ class OpenFileBudget {
   }
 
  private:
-  std::int64_t descriptors_ = static_cast<std::int64_t>(open_file_allowance());
+  std::int64_t descriptors_;
   std::int64_t bytes_;
 };
 
+/// With `pins`, a local file stays readable if a commit removes it meanwhile.
+void close_until_scanned(PlannedFragment& planned, bool pins) {
+  // An inspection that has a result to keep is not repeated.
+  if (!planned.fragment->state(0).empty() || !planned.fragment->notes().empty()) return;
+  const DataFile& file = planned.first();
+  if (pins && !planned.pin && file.file_system->is_local()) planned.pin = pin_local_file(file.info.path);
+  planned.fragment = nullptr;
+}
+
 bool are_identical(const Schema& a, const Schema& b) {
+  if (a.fields().data() == b.fields().data() && a.size() != 0) return true;
   return a == b && a.metadata() == b.metadata() && std::ranges::equal(a.fields(), b.fields(), have_same_metadata);
 }
 
@@ -269,8 +283,7 @@ Schema ScanPlan::output_with(StringLayout strings) const {
 void ScanPlan::settle_output() {
   const Schema& merged = schemas_.merged;
   if (!options_.drop.empty()) {
-    const Schema chosen = options_.columns.empty() ? merged : Schema(compute::project(merged, options_.columns));
-    options_.columns = columns_without(chosen, std::exchange(options_.drop, {}));
+    options_.columns = columns_without(merged, options_.columns, std::exchange(options_.drop, {}));
   }
   if (options_.strings == StringLayout::automatic && !std::ranges::all_of(fragments_, decodes_to_views)) {
     options_.strings = StringLayout::offsets;
@@ -394,7 +407,8 @@ std::size_t ScanPlan::max_fragments_at_once() const {
 void ScanPlan::open_fragments(bool needs_all_fields) {
   // A remote file starts to fetch its footer as it is opened, so a block of them shares one round trip.
   constexpr std::size_t block_files = 256;
-  OpenFileBudget budget(allocator_);
+  const bool is_for_compaction = !sources_.empty() && sources_[0]->is_part_of_dataset();
+  OpenFileBudget budget(allocator_, is_for_compaction);
   for (std::size_t first = 0; first < fragments_.size(); first += block_files) {
     const std::span<PlannedFragment> block =
         std::span(fragments_).subspan(first, std::min(block_files, fragments_.size() - first));
@@ -418,9 +432,7 @@ void ScanPlan::open_fragments(bool needs_all_fields) {
         planned.row_count = std::reduce(rows.begin(), rows.end());
       }
       if (fragments_.size() > 1) planned.schema = metadata::for_joining(planned.schema);
-      // An inspection that has a result to keep is not repeated.
-      const bool is_dropped = !stays_open[i] && planned.fragment->state(0).empty() && planned.fragment->notes().empty();
-      if (is_dropped) planned.fragment = nullptr;
+      if (!stays_open[i]) close_until_scanned(planned, !is_for_compaction);
     });
     // Most files have the schema of the one before. Sharing it saves memory, and the work of merging it.
     for (std::size_t i = std::max<std::size_t>(first, 1); i < first + block.size(); ++i) {

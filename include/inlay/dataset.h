@@ -125,6 +125,7 @@ class INLAY_API Scanner {
 
  private:
   friend class Dataset;
+  friend class Job;
   explicit Scanner(std::shared_ptr<const dataset::ScanPlan> plan) noexcept : plan_(std::move(plan)) {}
 
   std::shared_ptr<const dataset::ScanPlan> plan_;

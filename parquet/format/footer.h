@@ -74,6 +74,8 @@ class Footer {
   std::size_t num_columns() const noexcept { return num_columns_; }
 
   std::span<const TopLevelField> fields() const noexcept { return fields_; }
+  /// The list of schema elements, as it is stored.
+  Bytes schema_bytes() const noexcept { return schema_; }
   MessageType parse_schema() const;
   /// The schema as if it had only these of `fields()`.
   MessageType parse_schema(std::span<const std::size_t> fields) const;

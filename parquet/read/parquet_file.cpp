@@ -10,6 +10,7 @@
 #include "parquet/format/bloom_filter.h"
 #include "parquet/format/statistics_trust.h"
 #include "parquet/format/thrift_codec.h"
+#include "parquet/read/file_schemas.h"
 
 namespace inlay::parquet {
 namespace {
@@ -73,22 +74,23 @@ ParquetFile::ParquetFile(std::shared_ptr<const RandomAccessFile> bytes, bool ver
       limits_(limits),
       allocator_(allocator ? std::move(allocator) : AllocatorPtr(Allocator::root())),
       footer_(*bytes_, verify_checksums, limits, allocator_, decryption),
-      quirks_(footer_.created_by(), footer_.key_values()) {}
+      quirks_(footer_.created_by(), footer_.key_values()),
+      schemas_(FileSchemas::for_footer(footer_, limits)) {}
 
 const MessageType& ParquetFile::message_type() const {
-  const std::lock_guard lock(mutex_);
-  if (!message_type_) message_type_ = footer_.parse_schema();
-  return *message_type_;
+  const std::lock_guard lock(schemas_->mutex);
+  if (!schemas_->message_type) schemas_->message_type = footer_.parse_schema();
+  return *schemas_->message_type;
 }
 
 const Schema& ParquetFile::hints() const {
-  const std::lock_guard lock(mutex_);
-  if (!hints_) {
+  const std::lock_guard lock(schemas_->mutex);
+  if (!schemas_->hints) {
     const auto stored = std::ranges::find(footer_.key_values(), arrow_schema_key, &Footer::KeyValue::key);
-    if (stored != footer_.key_values().end()) hints_ = decode_arrow_schema(stored->value, limits_);
-    if (!hints_) hints_.emplace();
+    if (stored != footer_.key_values().end()) schemas_->hints = decode_arrow_schema(stored->value, limits_);
+    if (!schemas_->hints) schemas_->hints.emplace();
   }
-  return *hints_;
+  return *schemas_->hints;
 }
 
 const Field* ParquetFile::hint_for(std::size_t field) const {
@@ -127,9 +129,9 @@ Metadata ParquetFile::schema_metadata() const {
 }
 
 const Schema& ParquetFile::arrow_schema(Schema (*make)(const ParquetFile&)) const {
-  const std::lock_guard lock(mutex_);
-  if (!arrow_schema_) arrow_schema_ = make(*this);
-  return *arrow_schema_;
+  const std::lock_guard lock(schemas_->mutex);
+  if (!schemas_->arrow_schema) schemas_->arrow_schema = make(*this);
+  return *schemas_->arrow_schema;
 }
 
 ChunkInfo ParquetFile::chunk(std::size_t row_group, std::size_t column) const {

@@ -22,6 +22,8 @@
 
 namespace inlay::parquet {
 
+struct FileSchemas;
+
 /// What it takes to read a column chunk, with every range checked against the file.
 struct ChunkInfo {
   ByteRange pages{};
@@ -121,10 +123,8 @@ class ParquetFile {
   Footer footer_;
   Quirks quirks_;
 
-  mutable std::recursive_mutex mutex_;
-  mutable std::optional<MessageType> message_type_;
-  mutable std::optional<Schema> hints_;
-  mutable std::optional<Schema> arrow_schema_;
+  std::shared_ptr<FileSchemas> schemas_;
+  mutable std::mutex mutex_;
   /// By all that the check of an index depends on: its place, that of its chunk, and the number of rows.
   mutable std::map<std::array<std::uint64_t, 5>, std::vector<PageLocation>> offset_indexes_;
 };

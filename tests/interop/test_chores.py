@@ -337,6 +337,49 @@ def test_dropping_does_not_take_one_column_for_another():
     refuse("another column has that name", "cat", "a.parquet", "--drop", "a.c")
 
 
+def test_dropping_keeps_the_chosen_parts_and_types_of_other_columns():
+    Path("a.jsonl").write_text('{"id": 1, "p": {"x": 2, "y": 3}, "v": {"a": 4, "b": "5", "c": 6}}\n')
+    succeed("convert", "a.jsonl", "--type", "v=variant", "-o", "a.parquet")
+    columns = ["id", "p.y", "v.a::int64", "v.b::string"]
+    assert product.read("a.parquet", columns=columns, drop=["id"]).to_pylist() == [
+        {"p": {"y": 3}, "v": {"a": 4, "b": "5"}}
+    ]
+    assert product.read("a.parquet", columns=columns, drop=["v.a", "p"]).to_pylist() == [{"id": 1, "v": {"b": "5"}}]
+    assert product.read("a.parquet", columns=["p", "p.x"], drop=["p.x"]).to_pylist() == [{"p": {"y": 3}}]
+
+
+def test_a_stream_reads_on_after_a_compaction_has_removed_its_files():
+    numbers = np.random.default_rng(4).integers(0, 2**62, (300, 9000))  # More and larger files than stay open.
+    for i, part in enumerate(numbers):
+        store(f"f/{i:03}.parquet", v=part)
+    stream = pa.RecordBatchReader.from_stream(inlay.scan("f", threads=1))
+    first = stream.read_next_batch()
+    assert len(inlay.compact("f").removed) == 300
+    assert np.array_equal(pa.Table.from_batches([first, *stream])["v"], numbers.ravel())
+
+
+def test_small_files_share_batches_and_their_rows_come_before_a_later_error():
+    for i in range(10):
+        store(f"f/{i}.parquet", v=[i] * 3, s=[f"a text that no view holds by itself, {i}"] * 3)
+    batches = list(pa.RecordBatchReader.from_stream(inlay.scan("f", batch_rows=10)))
+    assert [len(batch) for batch in batches] == [9, 9, 9, 3]
+    assert pa.Table.from_batches(batches).to_pydict() == pq.read_table("f").to_pydict()
+
+    damaged = Path("f/4.parquet")
+    damaged.write_bytes(b"PAR1" + b"\xff" * 20 + damaged.read_bytes()[24:])
+    stream = pa.RecordBatchReader.from_stream(inlay.scan("f"))
+    assert len(stream.read_next_batch()) == 12
+    with pytest.raises((pa.ArrowException, OSError), match="4.parquet"):
+        stream.read_next_batch()
+
+
+def test_files_that_differ_only_in_their_metadata_do_not_share_a_schema():
+    for zone in ("Europe/Oslo", "Asia/Tokyo"):
+        table = pa.table({"t": pa.array([0], pa.timestamp("ms", zone))}, metadata={"zone": zone})
+        pq.write_table(table, "a.parquet")
+        assert product.read("a.parquet").schema.equals(table.schema, check_metadata=True)
+
+
 def test_protobuf_messages_are_written_with_their_field_numbers():
     program = product.BUILD / "bin" / "sample_protobuf"
     product.require(program.exists(), "the sample needs libprotoc-dev")
