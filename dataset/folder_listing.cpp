@@ -13,6 +13,7 @@
 #include "dataset/table_formats.h"
 #include "io/paths.h"
 #include "io/staging_names.h"
+#include "io/tree_listing.h"
 
 namespace inlay::dataset {
 namespace {
@@ -55,8 +56,12 @@ struct ListingPass {
 /// Lists outer folders before inner ones, so that an exclusion list is met before the partitions that it covers.
 class Lister {
  public:
-  Lister(FileSystem& file_system, const std::string& folder, EnterTest enter)
-      : file_system_(file_system), folder_(folder), above_(folders_above(folder)), enter_(std::move(enter)) {
+  Lister(FileSystem& file_system, const std::string& folder, EnterTest enter, int threads = 1)
+      : file_system_(file_system),
+        folder_(folder),
+        above_(folders_above(folder)),
+        enter_(std::move(enter)),
+        threads_(threads) {
     refuse_table_folder(file_system_, folder_);
   }
 
@@ -66,7 +71,9 @@ class Lister {
     if (!folder_exists) return result;
     result.folders.push_back(folder_);
     const auto enter = [&](const std::string& path) { return visit_folder(path, result); };
-    for (FileInfo& file : file_system_.list_tree(folder_, enter)) {
+    const bool lists_in_parallel = threads_ != 1 && !file_system_.has_latency();  // A store does so by itself.
+    for (FileInfo& file : lists_in_parallel ? list_by_depth(file_system_, folder_, enter, threads_)
+                                            : file_system_.list_tree(folder_, enter)) {
       refuse_table_entry(file.path, folder_);
       if (!take_marker(file, result)) result.listing.files.push_back(std::move(file));
     }
@@ -108,6 +115,7 @@ class Lister {
   const std::string& folder_;
   std::vector<std::string> above_;
   EnterTest enter_;
+  int threads_;
   std::unordered_map<std::string, bool> answers_;
 };
 
@@ -200,8 +208,8 @@ std::vector<std::string> with_folders_above(std::string_view folder) {
   return folders;
 }
 
-FolderListing list_snapshot(FileSystem& file_system, const std::string& folder, const EnterTest& enter) {
-  Lister lister(file_system, folder, enter);
+FolderListing list_snapshot(FileSystem& file_system, const std::string& folder, const EnterTest& enter, int threads) {
+  Lister lister(file_system, folder, enter, threads);
   const std::chrono::nanoseconds start(unique_stamp());
   ListingPass first = lister.pass();
   if (was_undisturbed(file_system, first, start)) return without_excluded(std::move(first));

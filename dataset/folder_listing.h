@@ -35,7 +35,8 @@ using EnterTest = std::function<bool(const std::string&)>;
 
 /// Has all or none of the changes of each commit, even of one that runs meanwhile. Takes no lock, so it needs no right
 /// to write and never waits for a writer. Refuses a Delta Lake table and its like.
-FolderListing list_snapshot(FileSystem& file_system, const std::string& folder, const EnterTest& enter);
+FolderListing list_snapshot(FileSystem& file_system, const std::string& folder, const EnterTest& enter,
+                            int threads = 1);
 
 /// One pass, for a caller who holds the writers' lock or can do with part of a commit that runs meanwhile.
 FolderListing list_once(FileSystem& file_system, const std::string& folder);

@@ -236,7 +236,7 @@ void Source::list_below(const Folder& folder, const FolderTest& enter, Listing& 
   };
   std::vector<DataFile>& files = listing.files[folder.root];
   const std::size_t known = files.size();
-  for (FileInfo& info : list_snapshot(*root.file_system, folder.path, should_enter).files) {
+  for (FileInfo& info : list_snapshot(*root.file_system, folder.path, should_enter, options_->threads).files) {
     if (!admits(root, info.path, false)) continue;
     DataFile file{.options = options_, .file_system = root.file_system, .info = std::move(info)};
     if (file.info.size == 0 && !file.is_text()) {

@@ -3,10 +3,13 @@
 #include <inlay/table.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "base/fail.h"
+#include "columnar/layouts.h"
 #include "compute/row_mask.h"
+#include "compute/sort_indices.h"
 #include "metadata/schema_metadata.h"
 
 namespace inlay::source {
@@ -16,11 +19,13 @@ std::uint64_t end_of(const RowRange& range) noexcept {
   return range.first + std::min(range.count, UINT64_MAX - range.first);
 }
 
-std::vector<std::uint64_t> ascending_once(std::span<const std::uint64_t> numbers) {
-  std::vector<std::uint64_t> sorted(numbers.begin(), numbers.end());
-  std::ranges::sort(sorted);
-  sorted.erase(std::ranges::unique(sorted).begin(), sorted.end());
-  return sorted;
+/// The positions of the numbers, from that of the least to that of the greatest.
+PooledVector<std::uint32_t> ascending_order(std::span<const std::uint64_t> numbers) {
+  if (numbers.empty()) return {};
+  PooledVector<std::uint64_t> values(checked_offset<std::uint32_t>(numbers.size()), {});
+  std::ranges::copy(numbers, values.begin());
+  const Array keys({.type = TypeId::uint64, .length = numbers.size(), .buffers = {values.finish()}});
+  return compute::sort_indices(std::array{SortKey()}, {keys}, {});
 }
 
 class RangeScan final : public DerivedScan {
@@ -105,17 +110,19 @@ class ReorderingScan final : public GatheringScan {
 
  private:
   Table gather() override {
-    const std::vector<std::uint64_t> ascending = ascending_once(numbers_);
     Table rows(input());
-    if (rows.num_rows() < ascending.size()) {
-      fail(ErrorKind::invalid_input, "option `take` names row {}, which is past the last; rows count from 0",
-           ascending[rows.num_rows()]);
+    std::vector<std::uint64_t> positions(numbers_.size());
+    std::uint64_t distinct = 0;
+    const PooledVector<std::uint32_t> order = ascending_order(numbers_);
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const std::uint64_t number = numbers_[order[i]];
+      if (i == 0 || number != numbers_[order[i - 1]]) ++distinct;
+      if (distinct > rows.num_rows()) {
+        fail(ErrorKind::invalid_input, "option `take` names row {}, which is past the last; rows count from 0", number);
+      }
+      positions[order[i]] = distinct - 1;
     }
-    if (ascending == numbers_) return rows;
-    std::vector<std::uint64_t> positions;
-    for (const std::uint64_t number : numbers_) {
-      positions.push_back(std::ranges::lower_bound(ascending, number) - ascending.begin());
-    }
+    if (distinct == numbers_.size() && std::ranges::is_sorted(numbers_)) return rows;
     return rows.take(positions, allocator_);
   }
 
@@ -128,7 +135,9 @@ class ReorderingScan final : public GatheringScan {
 
 std::vector<RowRange> ranges_of(std::span<const std::uint64_t> numbers) {
   std::vector<RowRange> ranges;
-  for (const std::uint64_t number : ascending_once(numbers)) {
+  for (const std::uint32_t position : ascending_order(numbers)) {
+    const std::uint64_t number = numbers[position];
+    if (!ranges.empty() && number < end_of(ranges.back())) continue;
     if (ranges.empty() || end_of(ranges.back()) != number) ranges.push_back({number, 0});
     ++ranges.back().count;
   }

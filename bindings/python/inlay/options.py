@@ -151,7 +151,9 @@ def _native_value(name: str, value: object) -> object:
     if isinstance(value, Mapping):
         return [(_native_text(name, key), _native_text(name, item)) for key, item in value.items()]
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return [_native_text(name, item) for item in value]
+        # Row numbers come by the thousand, and often as a NumPy array.
+        items = value.tolist() if getattr(value, "ndim", 0) == 1 and hasattr(value, "tolist") else value
+        return [b"%d" % item if type(item) is int else _native_text(name, item) for item in items]
     return _native_text(name, value)
 
 
