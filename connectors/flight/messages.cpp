@@ -128,10 +128,6 @@ std::string decode_ticket(std::string_view message) { return std::string(field_o
 
 std::string encode_schema_result(std::string_view schema) { return message_of(proto::SchemaResult::schema, schema); }
 
-std::string decode_schema_result(std::string_view message) {
-  return std::string(field_of(message, proto::SchemaResult::schema));
-}
-
 std::vector<Buffer> encode_data(const Buffer& metadata, std::span<const Buffer> body) {
   constexpr std::size_t largest_message = INT32_MAX - 1024;
   std::size_t body_size = 0;

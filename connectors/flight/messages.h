@@ -46,7 +46,6 @@ std::string encode_ticket(std::string_view ticket);
 std::string decode_ticket(std::string_view message);
 
 std::string encode_schema_result(std::string_view schema);
-std::string decode_schema_result(std::string_view message);
 
 /// The pieces of a FlightData, which share the body's memory.
 std::vector<Buffer> encode_data(const Buffer& metadata, std::span<const Buffer> body);

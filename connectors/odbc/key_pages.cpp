@@ -30,7 +30,7 @@ std::optional<std::string> KeyPages::next(std::size_t rows) {
       ask(fmt::format("SELECT ({0} := (SELECT {1} FROM {2} WHERE {3} ORDER BY {1} LIMIT 1 OFFSET {4})) IS NULL", end,
                       key_, table_, from_start(">"), rows),
           0) == "1";
-  const std::string condition = from_start(">=") + (has_ended_ ? "" : fmt::format(" AND {} < {}", key_, end));
+  std::string condition = from_start(">=") + (has_ended_ ? "" : fmt::format(" AND {} < {}", key_, end));
   ++pages_;
   return condition;
 }
