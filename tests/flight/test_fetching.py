@@ -204,6 +204,7 @@ def test_random_scans_of_our_server_equal_those_of_its_files(sales):
                 "columns": rng.sample(sales[1].column_names, rng.randint(1, 4)),
                 "filter": rng.choice([" AND ", " OR "]).join(rng.sample(conditions, rng.randint(0, 2))),
                 "limit": rng.choice([None, 0, 1500]),
+                "strings": "offsets",
             }
             assert read(f"{served.uri}/sales", **options) == read(sales[0], **options), options
         with pytest.raises(inlay.MissingFileError, match='no dataset "sale"'):
