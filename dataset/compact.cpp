@@ -6,11 +6,12 @@
 #include <set>
 
 #include "base/fail.h"
+#include "base/machine.h"
 #include "base/tasks.h"
 #include "compute/row_order.h"
-#include "dataset/batch_joiner.h"
 #include "dataset/folder_commit.h"
 #include "dataset/folder_recovery.h"
+#include "dataset/joining_scan.h"
 #include "dataset/memory_limit.h"
 #include "dataset/part_names.h"
 #include "dataset/scan_plan.h"
@@ -108,8 +109,12 @@ void check_is_one_table(std::span<const PlannedFragment> files) {
 class Compaction {
  public:
   /// With `seeks_unfinished_files`, it reads the end of each file first, and leaves out those that have no footer yet.
-  Compaction(const std::string& folder, const DatasetWriteOptions& options, bool seeks_unfinished_files)
-      : folder_(folder), options_(options), seeks_unfinished_files_(seeks_unfinished_files) {}
+  Compaction(const std::string& folder, const DatasetWriteOptions& options, std::optional<TimeUnit> int96_unit,
+             bool seeks_unfinished_files)
+      : folder_(folder),
+        options_(options),
+        reading_{.int96_unit = int96_unit},
+        seeks_unfinished_files_(seeks_unfinished_files) {}
 
   CompactSummary run() && {
     const FolderListing listing = list_snapshot(*options_.file_system, folder_, is_visible_folder);
@@ -124,11 +129,9 @@ class Compaction {
     commit_.emplace(
         options_.file_system, folder_, listing.markers,
         FolderCommit::Options{.kind = WriteKind::compacts, .sync = options_.sync, .threads = options_.threads});
-    // A partition that is being rewritten holds a row group, and with a sort all its rows.
-    const std::size_t affordable =
-        limit_of(options_.allocator) / (8 * largest_partition_bytes() + (std::size_t{64} << 20));
-    const std::size_t at_once = std::clamp<std::size_t>(affordable / 4, 1, 8);
-    parallel_for(partitions_.size(), options_.threads, at_once, [&](std::size_t i) { rewrite(partitions_[i]); });
+    reading_.read_ahead_bytes /= std::min<std::size_t>(partitions_.size(), 8);  // The scans run side by side.
+    parallel_for(partitions_.size(), options_.threads, partitions_at_once(),
+                 [&](std::size_t i) { rewrite(partitions_[i]); });
 
     summary_.written.removed =
         commit_->commit(added_, [this](const FolderListing& now) { return files_to_remove(now); });
@@ -169,6 +172,13 @@ class Compaction {
     return true;
   }
 
+  /// A partition that is being rewritten holds a few open files and a row group, and with a sort all its rows.
+  std::size_t partitions_at_once() const {
+    const std::size_t affordable =
+        limit_of(options_.allocator) / 4 / (8 * largest_partition_bytes() + (std::size_t{64} << 20));
+    return std::max<std::size_t>(std::min(affordable, open_file_allowance() / 8), 1);
+  }
+
   std::uint64_t largest_partition_bytes() const {
     std::uint64_t largest = 0;
     for (const Files& files : partitions_) {
@@ -192,7 +202,7 @@ class Compaction {
   std::shared_ptr<ScanPlan> plan_scan(const Files& files) const {
     const auto plan_with = [&](const std::vector<KeyText>& keys) {
       const std::shared_ptr<const Source> source = std::make_shared<Source>(files, keys, last_file_, read_options());
-      return std::make_shared<ScanPlan>(std::span(&source, 1), ScanOptions(), false);
+      return std::make_shared<ScanPlan>(std::span(&source, 1), reading_, false);
     };
     std::shared_ptr<ScanPlan> plan = plan_with({});
     std::vector<KeyText> stored_keys = folder_keys_of(files[0]);
@@ -248,8 +258,8 @@ class Compaction {
     const std::unique_ptr<Sink> sink = in_file(
         join_path(folder_, partition), [&] { return sorting(std::move(series), true, schema, folder_, options); });
     std::uint64_t rows = 0;
-    const std::unique_ptr<Scan> scan = plan->stream(false);
-    for (BatchJoiner batches(*scan, options.allocator); const std::optional<RecordBatch> batch = batches.next();) {
+    const std::unique_ptr<Scan> scan = stream_joined(*plan, Delivery::all_at_once);
+    while (const std::optional<RecordBatch> batch = scan->next()) {
       sink->write(*batch);
       rows += batch->num_rows();
     }
@@ -302,6 +312,7 @@ class Compaction {
 
   const std::string& folder_;
   const DatasetWriteOptions& options_;
+  ScanOptions reading_;
   const bool seeks_unfinished_files_;
   std::vector<Files> partitions_;
   FileInfo last_file_;
@@ -332,7 +343,8 @@ DatasetWriteOptions compaction_options(const std::string& folder, DatasetWriteOp
 }  // namespace
 }  // namespace inlay::dataset
 
-inlay::CompactSummary inlay::compact(const std::string& folder, const DatasetWriteOptions& given) {
+inlay::CompactSummary inlay::compact(const std::string& folder, const DatasetWriteOptions& given,
+                                     std::optional<TimeUnit> int96_unit) {
   constexpr int max_attempts = 3;
   if (folder.empty()) fail(ErrorKind::invalid_input, "the path is empty");
   const std::string path = folder_path(folder);
@@ -340,7 +352,7 @@ inlay::CompactSummary inlay::compact(const std::string& folder, const DatasetWri
   bool has_met_damage = false;
   for (int attempt = 1;;) {
     try {
-      return dataset::Compaction(path, options, has_met_damage).run();
+      return dataset::Compaction(path, options, int96_unit, has_met_damage).run();
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::corrupt && !std::exchange(has_met_damage, true)) continue;
       // Another write has changed or removed a file. The next attempt goes by what is there now.

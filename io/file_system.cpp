@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "io/file_stream.h"
 #include "io/paths.h"
+#include "io/tree_listing.h"
 
 namespace inlay {
 namespace {
@@ -103,26 +104,7 @@ bool FileSystem::is_local() const { return identity() == local_file_system()->id
 
 std::vector<FileInfo> FileSystem::list_tree(const std::string& folder,
                                             const std::function<bool(const std::string&)>& enter) {
-  std::vector<FileInfo> files;
-  for (std::vector<std::string> folders = {folder}; !folders.empty();) {
-    const std::string next = std::move(folders.back());
-    folders.pop_back();
-    std::vector<FileInfo> entries;
-    try {
-      entries = list(next);
-    } catch (const Error&) {
-      if (next == folder || stat(next)) throw;  // Otherwise it was removed after its parent was listed.
-    }
-    for (FileInfo& entry : entries) {
-      if (!entry.is_folder) {
-        files.push_back(std::move(entry));
-      } else if (enter(entry.path)) {
-        folders.push_back(std::move(entry.path));
-      }
-    }
-  }
-  sort_by_path(files);
-  return files;
+  return list_by_depth(*this, folder, enter, 1);
 }
 
 std::unique_ptr<InputStream> FileSystem::open_stream(const std::string& path) { return stream_of(open(path)); }

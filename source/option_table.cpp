@@ -51,6 +51,14 @@ void add_take(TableBuilder& table, ScanOptions& scan) {
                    });
 }
 
+void add_int96_unit(TableBuilder& table, ScanOptions& scan) {
+  table.add({"int96_unit",
+             text,
+             "Read INT96 and ORC timestamps in this unit, dropping what is finer",
+             {"s", "ms", "us", "ns"}},
+            scan.int96_unit);
+}
+
 void add_selection(TableBuilder& table, ScanOptions& scan) {
   table.topic = Topic::selection;
   table.add({"columns", names, "Only these columns, in this order; a.b is a struct's field"}, scan.columns);
@@ -63,11 +71,7 @@ void add_selection(TableBuilder& table, ScanOptions& scan) {
   table.add({"prune", flag, "Skip what statistics and indexes rule out; the rows are the same"}, scan.prune);
   table.add({"strings", text, "The layout of text in batches", {"offsets", "view", "dictionary", "auto"}},
             scan.strings);
-  table.add({"int96_unit",
-             text,
-             "Read INT96 and ORC timestamps in this unit, dropping what is finer",
-             {"s", "ms", "us", "ns"}},
-            scan.int96_unit);
+  add_int96_unit(table, scan);
   table.add({.name = "batch_rows", .type = integer, .help = "The most rows in a batch", .least = 1}, scan.batch_rows);
   table.add({"read_ahead_bytes", size, "The most memory for batches that are read ahead"}, scan.read_ahead_bytes);
 }
@@ -428,6 +432,8 @@ std::vector<OptionRow> option_table(Settings& settings) {
     table.add({"max_bad_rows", integer, "Stop at more bad rows than this"}, settings.max_bad_rows);
   }
   if (call == Call::compact) {
+    table.topic = Topic::selection;
+    add_int96_unit(table, settings.scan);
     table.topic = Topic::output;
     add_file_layout(table, settings.write);
     add_parquet_output(table, settings.write.parquet);

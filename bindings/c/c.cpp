@@ -75,7 +75,8 @@ void write_rows(BatchStream given, const std::string& destination, const char* j
 }
 
 void compact_folder(const std::string& folder, const char* json) {
-  const CompactSummary done = compact(folder, settings_from(Call::compact, json).write);
+  const Settings settings = settings_from(Call::compact, json);
+  const CompactSummary done = compact(folder, settings.write, settings.scan.int96_unit);
   keep_notes_of_write(done.notes, done.written, folder);
 }
 

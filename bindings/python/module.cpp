@@ -122,7 +122,7 @@ WriteSummary convert(const std::vector<Source>& sources, const std::string& dest
 
 WriteSummary compact_folder(const std::string& folder, const py::dict& options) {
   const Settings settings = settings_from(Call::compact, options);
-  const CompactSummary done = without_gil([&] { return compact(folder, settings.write); });
+  const CompactSummary done = without_gil([&] { return compact(folder, settings.write, settings.scan.int96_unit); });
   warn(done.notes, 2);
   return done.written;
 }

@@ -21,6 +21,8 @@ struct CompactSummary {
 /// New files have about `max_file_bytes`, by default 256 MiB, and a file is small below half of that. A partition's
 /// only small file is rewritten only if its rows are not in the order of `sort_by`. The new files take the codec and
 /// the bloom filters of the largest old one, unless the options name them. `partition_by` must be empty.
-INLAY_API CompactSummary compact(const std::string& folder, const DatasetWriteOptions& options = {});
+/// `int96_unit` is as in ScanOptions.
+INLAY_API CompactSummary compact(const std::string& folder, const DatasetWriteOptions& options = {},
+                                 std::optional<TimeUnit> int96_unit = {});
 
 }  // namespace inlay

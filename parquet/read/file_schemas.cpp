@@ -1,6 +1,7 @@
 #include "parquet/read/file_schemas.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <string>
 
@@ -17,7 +18,9 @@ std::string schema_identity(const Footer& footer, const Limits& limits) {
   for (const auto& [key, value] : footer.key_values()) size += key.size() + value.size() + 2 * length_bytes;
   if (size > most_shared_schema_bytes || footer.decryptor() != nullptr) return {};
 
-  std::string identity = fmt::format("{} {} {};", limits.max_nesting, limits.max_columns, limits.max_footer_bytes);
+  // The child of a fork must not share, since a thread that it lacks may hold the mutex.
+  std::string identity =
+      fmt::format("{} {} {} {};", ::getpid(), limits.max_nesting, limits.max_columns, limits.max_footer_bytes);
   identity.reserve(identity.size() + size);
   const auto append = [&](std::string_view part) {
     const std::size_t length = part.size();

@@ -348,6 +348,17 @@ def test_dropping_keeps_the_chosen_parts_and_types_of_other_columns():
     assert product.read("a.parquet", columns=["p", "p.x"], drop=["p.x"]).to_pylist() == [{"p": {"y": 3}}]
 
 
+def test_compacting_takes_a_unit_for_int96_times_beyond_nanoseconds():
+    times = [datetime(9999, 12, 31, 1, 2, 3, 4), datetime(2031, 1, 1)]
+    Path("f").mkdir()
+    for i, moment in enumerate(times):
+        table = pa.table({"t": [moment]})
+        pq.write_table(table, f"f/{i}.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    refuse("--int96-unit", "compact", "f")
+    assert len(inlay.compact("f", int96_unit="us").removed) == 2
+    assert pq.read_table("f", coerce_int96_timestamp_unit="us")["t"].to_pylist() == times
+
+
 def test_a_stream_reads_on_after_a_compaction_has_removed_its_files():
     numbers = np.random.default_rng(4).integers(0, 2**62, (300, 9000))  # More and larger files than stay open.
     for i, part in enumerate(numbers):

@@ -24,7 +24,8 @@ int compact_folder(const Arguments& arguments) {
   const std::string& folder = arguments.operands.front();
   const Progress clock(false);
   clean_up_when_interrupted(true);
-  const CompactSummary done = compact(folder, arguments.settings().write);
+  const Settings settings = arguments.settings();
+  const CompactSummary done = compact(folder, settings.write, settings.scan.int96_unit);
   report_notes(done.notes);
   if (!arguments.flag("quiet")) report(printable(folder) + ": " + compaction_summary(done, clock.seconds()));
   return 0;
@@ -50,7 +51,7 @@ Command compact_command() {
                   {table_option("sort_by"),
                    described("max_file_bytes", "The size of new files, 256MiB unless given; those of half of it stay"),
                    described("compression", "The codec; else that of each partition's largest small file"),
-                   table_option("compression_level"), quiet_option()}},
+                   table_option("compression_level"), table_option("int96_unit"), quiet_option()}},
                  table_group(Topic::parquet_output),
                  table_group(Topic::keys),
                  table_group(Topic::encryption),

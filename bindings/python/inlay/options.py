@@ -89,7 +89,7 @@ class ReadOptions(SplitOptions, FormatOptions, total=False):
     max_bad_rows: int | None
 
 
-class CompactOptions(CommonOptions, total=False):
+class FileOptions(CommonOptions, total=False):
     sort_by: Texts
     max_file_bytes: Size | None
     compression: Literal["uncompressed", "snappy", "gzip", "zstd", "lz4", "brotli", "none"] | None
@@ -121,7 +121,11 @@ class CompactOptions(CommonOptions, total=False):
     decrypt: bool
 
 
-class WriteOptions(CompactOptions, FormatOptions, total=False):
+class CompactOptions(FileOptions, total=False):
+    int96_unit: Literal["s", "ms", "us", "ns"] | None
+
+
+class WriteOptions(FileOptions, FormatOptions, total=False):
     if_exists: Literal["refuse", "append", "replace", "replace_file", "replace_partitions"]
     partition_by: Texts
     memory_budget: Size
