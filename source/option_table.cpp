@@ -271,6 +271,7 @@ void add_file_layout(TableBuilder& table, DatasetWriteOptions& write) {
   add_sort_keys(table, "sort_by", "Sort the rows, within each partition, as in \"symbol, time desc\"", write.sort_by);
   table.add({"max_file_bytes", size, "Write a folder of files of about this size", {}, "max-file-size"},
             write.max_file_bytes);
+  table.add({"sync", flag, "Wait for the disk, so that a power cut cannot damage the output"}, write.sync);
   add_compression(table, write);
 }
 

@@ -144,6 +144,7 @@ WRITING = {
     "rename": Case({"k": "key"}),
     "memory_limit": Case("64MiB", is_visible=False),
     "max_file_bytes": Case("1GB"),
+    "sync": Case(False, is_visible=False),
     "memory_budget": Case("64MiB", others=FOLDER, is_visible=False),
     "max_open_files": Case(1, others=FOLDER, is_visible=False),
     "compression": Case("gzip", others={"compression_level": 0}),

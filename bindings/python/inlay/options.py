@@ -92,6 +92,7 @@ class ReadOptions(SplitOptions, FormatOptions, total=False):
 class FileOptions(CommonOptions, total=False):
     sort_by: Texts
     max_file_bytes: Size | None
+    sync: bool
     compression: Literal["uncompressed", "snappy", "gzip", "zstd", "lz4", "brotli", "none"] | None
     compression_level: int | None
     row_group_rows: int | None
