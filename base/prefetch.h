@@ -10,9 +10,9 @@ constexpr std::size_t prefetch_distance = 2048;
 /// For a loop that reads memory in order, and has come to `offset` bytes past `start`. The processor's own prefetcher
 /// falls behind one that does much with each cache line. The memory ahead need not exist.
 inline void prefetch_ahead(const void* start, std::size_t offset = 0) noexcept {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past the end of its array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + offset + prefetch_distance));
+  // A number, because a pointer may not be moved past the end of its array.
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(start) + offset + prefetch_distance;
+  __builtin_prefetch(reinterpret_cast<const void*>(ahead));  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace inlay

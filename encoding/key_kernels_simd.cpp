@@ -92,7 +92,7 @@ std::optional<std::size_t> pack_strings_kernel(const char* bytes, std::span<cons
                                                std::uint64_t* keys) {
   const auto* starts = reinterpret_cast<const std::uint32_t*>(offsets.data());
   const std::size_t count = offsets.size() - 1;
-#pragma GCC unroll 8
+#pragma GCC unroll 2
   for (std::size_t i = 0; i < count; ++i) store(keys + i, load<std::uint64_t>(bytes + starts[i]));
   return pack_all(count, keys, [=]<class Tag>(Tag tag, std::size_t i, auto& words, auto& sizes) HWY_ATTR {
     const hn::Rebind<std::uint32_t, Tag> narrow;
@@ -151,7 +151,6 @@ void sum_narrow_keys(const Key* keys, std::size_t count, std::uint64_t seed, std
 template <std::size_t words>
 void sum_wide_keys(Keys keys, const std::uint64_t* HWY_RESTRICT seeds, std::uint64_t* HWY_RESTRICT sums) {
   const KeyTag<words> tag;
-#pragma GCC unroll 2
   for (std::size_t i = 0; i < keys.count; ++i) {
     auto sum = hn::Zero(tag);
     for (std::size_t word = 0; word < words; word += hn::Lanes(tag)) {
