@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <new>
 #include <string>
 
@@ -15,15 +16,26 @@
 namespace inlay {
 namespace {
 
-/// Takes `\uXXXX` off the front of `rest`.
-std::optional<char32_t> take_utf16_escape(std::string_view& rest) noexcept {
-  if (rest.size() < 6 || !rest.starts_with("\\u")) return {};
-  const auto unit = to_integer<std::uint16_t>(rest.substr(2, 4), 16);
-  if (unit) rest.remove_prefix(6);
+/// Each byte's value as a hexadecimal digit, or -1.
+constexpr auto hex_digit_values = [] {
+  std::array<std::int8_t, 256> values{};
+  values.fill(-1);
+  for (std::int8_t digit = 0; digit < 16; ++digit)
+    values["0123456789abcdef"[digit]] = values["0123456789ABCDEF"[digit]] = digit;
+  return values;
+}();
+
+/// Takes `\uXXXX` off the front of `rest`. Python writes all that is not ASCII so.
+[[gnu::always_inline]] inline std::optional<char32_t> take_utf16_escape(std::string_view& rest) noexcept {
+  if (rest.size() < 6 || rest[0] != '\\' || rest[1] != 'u') return {};
+  const auto digit = [&](std::size_t at) -> int { return hex_digit_values[static_cast<std::uint8_t>(rest[at])]; };
+  const int unit = digit(2) << 12 | digit(3) << 8 | digit(4) << 4 | digit(5);
+  if (unit < 0) return {};
+  rest.remove_prefix(6);
   return unit;
 }
 
-char32_t take_escaped_code_point(std::string_view& rest) {
+[[gnu::always_inline]] inline char32_t take_escaped_code_point(std::string_view& rest) {
   const std::string_view written = rest.substr(0, 6);
   const std::optional<char32_t> first = take_utf16_escape(rest);
   if (!first) fail(ErrorKind::invalid_input, "{} is not a JSON escape", quote(written));
@@ -74,11 +86,19 @@ bool is_json_number(std::string_view text) noexcept {
 std::size_t unescape_json(std::string_view escaped, char* out) {
   char* const start = out;
   while (true) {
-    const std::size_t plain = std::min(escaped.find('\\'), escaped.size());
-    out = std::copy_n(escaped.data(), plain, out);
-    escaped.remove_prefix(plain);
-    if (escaped.empty()) return out - start;
-    if (const char character = escaped.size() > 1 ? short_escape(escaped[1]) : '\0'; character != '\0') {
+    // Escapes come in runs, with at most a space between them, which is not worth a search.
+    if (escaped.starts_with(' ')) {
+      *out++ = ' ';
+      escaped.remove_prefix(1);
+    }
+    if (!escaped.starts_with('\\')) {
+      const std::size_t plain = std::min(escaped.find('\\'), escaped.size());
+      out = std::copy_n(escaped.data(), plain, out);
+      escaped.remove_prefix(plain);
+      if (escaped.empty()) return out - start;
+    }
+    const bool is_short = escaped.size() > 1 && escaped[1] != 'u';
+    if (const char character = is_short ? short_escape(escaped[1]) : '\0'; character != '\0') {
       *out++ = character;
       escaped.remove_prefix(2);
     } else {

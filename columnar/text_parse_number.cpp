@@ -8,6 +8,7 @@
 #include "base/float16.h"
 #include "base/words.h"
 #include "columnar/digits.h"
+#include "columnar/exact_double.h"
 #include "columnar/text_parse.h"
 
 namespace inlay {
@@ -82,24 +83,6 @@ std::strong_ordering compare_with_rounded(std::string_view text, double rounded)
   char exact[64];  // Holds every digit of a value halfway between two float16s.
   const char* end = std::to_chars(exact, std::end(exact), rounded, std::chars_format::scientific, 40).ptr;
   return SignificantDigits(*scan_number(text)) <=> SignificantDigits(*scan_number({exact, end}));
-}
-
-/// Whether the positive `value`, rounded at the place of the last of `digits`, has those digits. With `value` as
-/// m * 2^-e and s decimals, that is m * 5^s >> (e - s), which is far quicker than printing. False also where 128 bits
-/// cannot tell, or at a tie.
-bool rounds_to(double value, const SignificantDigits& digits) noexcept {
-  constexpr std::int64_t max_decimals = 27;  // 5^27 fits 64 bits.
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const std::int64_t decimals = -digits.exponent();
-  const std::int64_t shift = 1075 - static_cast<std::int64_t>(bits >> 52) - decimals;
-  if (digits.size() > digits_per_word || decimals < 0 || decimals > max_decimals || shift <= 0 || shift > 120) {
-    return false;
-  }
-  const std::uint64_t mantissa = (bits & low_bits(52)) | std::uint64_t{1} << 52;
-  const UInt128 scaled = mantissa * (powers_of_ten<UInt128, max_decimals>[decimals] >> decimals);
-  const UInt128 half = UInt128{1} << (shift - 1);
-  const std::uint64_t wanted = digits.value_of(0, digits.size());
-  return (scaled + half) >> shift == wanted && (scaled + half - 1) >> shift == wanted;
 }
 
 /// Takes an exponent such as `e-7`, if one comes next.
@@ -180,7 +163,9 @@ bool round_trips_as_double(const NumberText& number) noexcept {
   if (digits.size() == 0 || (digits.size() <= 15 && std::abs(digits.exponent()) < 290)) return true;
   double value = 0;
   if (digits.size() > max_digits || parse_float(number.text, value) != ParseStatus::ok || value == 0) return false;
-  if (rounds_to(std::abs(value), digits)) return true;
+  if (digits.size() <= digits_per_word &&
+      rounds_to(std::abs(value), digits.value_of(0, digits.size()), digits.exponent()))
+    return true;
 
   char printed[64];
   const auto prints_back = [&](auto... precision) {

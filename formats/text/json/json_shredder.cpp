@@ -15,15 +15,19 @@ namespace {
 /// How many digits padded text starts with, up to `max_count`. It tests eight characters at a time.
 inline std::size_t count_digits(const char* text, std::size_t max_count) noexcept {
   for (std::size_t count = 0; count < max_count; count += 8) {
-    // A digit's byte is now 0 to 9, and adding 0x76 sets the top bit of anything above that.
-    const std::uint64_t values = load<std::uint64_t>(text + count) ^ in_each_byte('0');
-    const std::uint64_t non_digits = ((values + in_each_byte(0x76)) | values) & in_each_byte(0x80);
-    if (non_digits != 0) return std::min(count + std::countr_zero(non_digits) / 8, max_count);
+    const std::size_t digits = count_leading_digits(load<std::uint64_t>(text + count));
+    if (digits != 8) return std::min(count + digits, max_count);
   }
   return max_count;
 }
 
-/// Whether a token in padded text is a number. Only one with an exponent needs the general test.
+/// Whether the padded text is one such as `e-7`.
+bool is_exponent(const char* text, std::size_t size) noexcept {
+  const std::size_t marks = (text[1] == '-') | (text[1] == '+') ? 2 : 1;
+  return to_lower(text[0]) == 'e' && size > marks && count_digits(text + marks, size - marks) == size - marks;
+}
+
+/// Whether a token in padded text is a number.
 [[gnu::always_inline]] inline bool is_number_token(std::string_view token) noexcept {
   const std::size_t sign = token.front() == '-' ? 1 : 0;
   const char* const digits = token.data() + sign;
@@ -31,9 +35,9 @@ inline std::size_t count_digits(const char* text, std::size_t max_count) noexcep
   const std::size_t whole = count_digits(digits, size);
   if (whole == 0 || (whole > 1 && digits[0] == '0')) return false;
   if (whole == size) return true;
-  const std::size_t fraction = size - whole - 1;
-  return (digits[whole] == '.' && fraction != 0 && count_digits(digits + whole + 1, fraction) == fraction) ||
-         is_json_number(token);
+  if (digits[whole] != '.') return is_exponent(digits + whole, size - whole);
+  const std::size_t end = whole + 1 + count_digits(digits + whole + 1, size - whole - 1);
+  return end != whole + 1 && (end == size || is_exponent(digits + end, size - end));
 }
 
 /// Of a token that is no string, object or list. 0 if it is no value at all.

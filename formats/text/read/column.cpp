@@ -216,10 +216,14 @@ bool TextColumn::takes_epoch_numbers() const noexcept {
 
 void TextColumn::parse_common_forms(const FastParseJob& job, ColumnEvidence& seen) const {
   const DataType& type = field_.type;
-  if (!is_date_or_time(type)) return fast_parse_numbers(job, seen.numbers);
+  if (!is_date_or_time(type)) {
+    fast_parse_numbers(job, seen.numbers);
+    return fast_parse_doubles(job, seen.numbers);
+  }
   if (!value_dialect_->date_pattern.empty()) return;
   fast_parse_timestamps(job);
-  if (!takes_epoch_numbers() || type.id() != TypeId::timestamp) return;
+  if (!takes_epoch_numbers()) return fast_parse_local_times(job, decisions_.order);
+  if (type.id() != TypeId::timestamp) return;
 
   // Seconds are stored in a column of milliseconds just as a decimal with three places is.
   const int digits_gained = 3 * (static_cast<int>(type.unit()) - static_cast<int>(*value_dialect_->epoch));

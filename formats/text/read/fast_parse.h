@@ -31,6 +31,14 @@ void fast_parse_numbers(const FastParseJob& job, NumberEvidence& seen);
 /// The years are 1678 to 2261, so these cells add nothing to the evidence that the type was chosen by.
 void fast_parse_timestamps(const FastParseJob& job);
 
+/// Parses the doubles that `fast_parse_numbers` leaves: those with an exponent, and those of many lengths in one
+/// column.
+void fast_parse_doubles(const FastParseJob& job, NumberEvidence& seen);
+
+/// Parses dates such as `1/31/2024` in the column's `order`, with any time to the second, as date32 or as local
+/// timestamps. The years are 1678 to 2261 here too.
+void fast_parse_local_times(const FastParseJob& job, DateOrder order);
+
 /// Writes a bit for each cell: whether it is not null. May write 8 bytes past the last that it needs.
 void mark_present_cells(std::span<const Cell> cells, std::uint8_t* bits) noexcept;
 
