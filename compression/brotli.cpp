@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 
 #include "compression/library_codec.h"
 
@@ -19,6 +20,18 @@ class BrotliCodec final : public Codec {
                .highest_level = BROTLI_MAX_QUALITY,
                .default_level = 5,
                .max_ratio = 1 << 24}) {}
+
+  void decompress_prefix(Bytes input, MutableBytes out, std::size_t wanted) const override {
+    const std::unique_ptr<BrotliDecoderState, decltype(&BrotliDecoderDestroyInstance)> state(
+        BrotliDecoderCreateInstance(nullptr, nullptr, nullptr), BrotliDecoderDestroyInstance);
+    std::size_t input_left = input.size();
+    const std::uint8_t* from = input.data();
+    std::size_t room = std::min(wanted, out.size());
+    std::uint8_t* to = out.data();
+    const bool has_more = state && BrotliDecoderDecompressStream(state.get(), &input_left, &from, &room, &to,
+                                                                 nullptr) == BROTLI_DECODER_RESULT_NEEDS_MORE_OUTPUT;
+    if (!has_more || room != 0) decompress(input, out);
+  }
 
  private:
   std::size_t compress_bound(std::size_t size) const override { return BrotliEncoderMaxCompressedSize(size); }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cassert>
+#include <tuple>
+#include <utility>
 
 #include "base/fail.h"
 #include "encoding/bit_select.h"
@@ -12,6 +14,8 @@ namespace inlay::parquet {
 namespace {
 
 constexpr std::size_t few_rows = 256;
+/// It is worth some work not to hold a page of this size together with another.
+constexpr std::size_t huge_page_bytes = std::size_t{256} << 20;
 
 BitSpan levels_at_least(Bytes levels, int threshold, BlockBits& scratch) {
   scratch.items[levels.size() / 64] = 0;
@@ -134,6 +138,11 @@ void ColumnReader::open_page(const PageHeader& header) {
   const bool is_sequential = wants_every_row_ && row_ >= asked_.first && end_row > row_;
   pages_.expect_pages(is_sequential ? ceil_div(asked_.end - row_, end_row - row_) : 1);
   page_ = {};
+  if (dictionary_ && !is_dictionary_encoding(header.encoding) &&
+      std::cmp_greater_equal(header.uncompressed_size, huge_page_bytes)) {
+    dictionary_.reset();  // Writers do not go back to a dictionary that they have given up.
+    chunk_.release_dictionary();
+  }
   page_ = chunk_.load(pages_, header, row_ < asked_.first || end_row > asked_.end);
   undecoded_ = header.num_values;
   const auto width_of = [](int max_level) { return std::bit_width(static_cast<unsigned>(max_level)); };
@@ -233,8 +242,14 @@ bool ColumnReader::buffer_levels(bool needs_row) {
   bool starts_row = false;
   while (undecoded_ == 0) {
     if (!needs_row && (!chunk_.pages().empty() || row_ == 0)) return false;
+    const auto position = std::tuple(next_offset_, next_page_, levels_in_headers_);
     const std::optional<PageHeader> header = next_data_header();
     if (!header) return false;
+    if (!needs_row && row_ < chunk_.rows() && std::cmp_greater_equal(header->uncompressed_size, huge_page_bytes) &&
+        pages_.starts_with_row(*header, leaf_.descriptor)) {
+      std::tie(next_offset_, next_page_, levels_in_headers_) = position;
+      return false;
+    }
     open_page(*header);
     starts_row = row_ == 0 || !chunk_.pages().empty();
   }

@@ -1,6 +1,7 @@
 #include "parquet/read/page_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/bits.h"
@@ -68,6 +69,21 @@ Buffer PageReader::take_levels(Buffer& body, int max_level, Encoding encoding, s
   const unsigned width = std::bit_width(static_cast<unsigned>(max_level));
   return encoding::repack_legacy_levels(take_front(body, bytes_for_bits(count * width)).bytes(), count, width,
                                         context_.allocator);
+}
+
+bool PageReader::starts_with_row(const PageHeader& header, const ColumnDescriptor& column) {
+  constexpr std::size_t enough_bytes = 4096;  // A page that is large for its few, long values has few levels.
+  const bool is_v2 = header.kind == PageKind::data_v2;
+  if (header.num_values == 0 || (!is_v2 && header.repetition_encoding != Encoding::rle)) return false;
+  Buffer body = stored_body(header);
+  if (!is_v2) body = decompress(body, header.uncompressed_size, enough_bytes);
+  const std::size_t size =
+      is_v2 ? header.repetition_bytes : inlay::load<std::uint32_t>(take_front(body, sizeof(std::uint32_t)).data());
+  if (size > body.size()) return false;
+  std::array<std::uint8_t, Allocator::padding> levels{};
+  encoding::RleDecoder runs(body.bytes().first(size),
+                            std::bit_width(static_cast<unsigned>(column.max_repetition_level)));
+  return runs.read_bytes(1, levels.data()) == 0;
 }
 
 Page PageReader::load(const PageHeader& header, const ColumnDescriptor& column, std::size_t wanted_bytes) {

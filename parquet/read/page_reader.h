@@ -23,6 +23,8 @@ class PageReader : public PageWalker {
 
   /// A dictionary page may be cut short after `wanted_bytes`.
   Page load(const PageHeader& header, const ColumnDescriptor& column, std::size_t wanted_bytes = SIZE_MAX);
+  /// Whether a data page's first repetition level is known to be 0. This decompresses only the start of the page.
+  bool starts_with_row(const PageHeader& header, const ColumnDescriptor& column);
 
  private:
   Buffer decompress(const Buffer& stored, std::size_t size, std::size_t wanted = SIZE_MAX) const;
