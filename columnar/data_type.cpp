@@ -78,7 +78,7 @@ struct DataType::Parameters {
   bool is_ordered = false;
   TypeId index = TypeId::null;
   std::string time_zone{};
-  std::vector<Field> fields{};
+  std::optional<Schema> fields{};
   std::optional<DataType> value{};
 };
 
@@ -133,12 +133,12 @@ DataType DataType::fixed_binary(int byte_width) {
   return type;
 }
 
-DataType DataType::list(Field item) { return {TypeId::list, {.fields = {std::move(item)}}}; }
-DataType DataType::large_list(Field item) { return {TypeId::large_list, {.fields = {std::move(item)}}}; }
+DataType DataType::list(Field item) { return {TypeId::list, {.fields = Schema{std::move(item)}}}; }
+DataType DataType::large_list(Field item) { return {TypeId::large_list, {.fields = Schema{std::move(item)}}}; }
 
 DataType DataType::fixed_list(Field item, int size) {
   if (size < 0) fail(ErrorKind::invalid_input, "a fixed-size list cannot have {} items", size);
-  return {TypeId::fixed_list, {.list_size = size, .fields = {std::move(item)}}};
+  return {TypeId::fixed_list, {.list_size = size, .fields = Schema{std::move(item)}}};
 }
 
 DataType DataType::map(Field entries, bool keys_sorted) {
@@ -146,14 +146,16 @@ DataType DataType::map(Field entries, bool keys_sorted) {
     fail(ErrorKind::invalid_input, "a map's entries are structs of a key and a value, not {}",
          printable(entries.type.to_string()));
   }
-  return {TypeId::map, {.is_ordered = keys_sorted, .fields = {std::move(entries)}}};
+  return {TypeId::map, {.is_ordered = keys_sorted, .fields = Schema{std::move(entries)}}};
 }
 
 DataType DataType::map(DataType key, DataType value) {
   return map({"entries", structure({{"key", std::move(key), false}, {"value", std::move(value)}}), false});
 }
 
-DataType DataType::structure(std::vector<Field> fields) { return {TypeId::structure, {.fields = std::move(fields)}}; }
+DataType DataType::structure(std::vector<Field> fields) {
+  return {TypeId::structure, {.fields = Schema(std::move(fields))}};
+}
 
 DataType DataType::dictionary(TypeId index, DataType value, bool ordered) {
   if (index < TypeId::int8 || index > TypeId::uint64 || value.id() == TypeId::dictionary) {
@@ -175,7 +177,12 @@ TimeUnit DataType::unit() const noexcept { return parameters().unit; }
 const std::string& DataType::time_zone() const& noexcept { return parameters().time_zone; }
 int DataType::list_size() const noexcept { return parameters().list_size; }
 bool DataType::is_ordered() const noexcept { return parameters().is_ordered; }
-std::span<const Field> DataType::fields() const& noexcept { return parameters().fields; }
+std::span<const Field> DataType::fields() const& noexcept {
+  return is_nested() && parameters_ ? parameters_->fields->fields() : std::span<const Field>();
+}
+std::optional<std::size_t> DataType::find(std::string_view name) const {
+  return id_ == TypeId::structure ? parameters_->fields->find(name) : std::nullopt;
+}
 TypeId DataType::index_type() const noexcept { return parameters().index; }
 const DataType& DataType::value_type() const& noexcept {
   return id_ == TypeId::dictionary ? *parameters().value : *this;

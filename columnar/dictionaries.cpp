@@ -4,20 +4,10 @@
 
 #include "columnar/entry_marks.h"
 #include "columnar/layouts.h"
+#include "columnar/validate.h"
 
 namespace inlay {
 namespace {
-
-/// In rising order.
-PooledVector<std::uint32_t> used_entries(const Array& array, const AllocatorPtr& allocator) {
-  EntryMarks marks(checked_offset<std::uint32_t>(array.dictionary().length()), allocator);
-  visit_integer(array.type().index_type(), [&]<class Index>(Index) {
-    const std::span<const Index> indices = array.unchecked_values<Index>();
-    if (array.null_count() == 0) return marks.mark(indices);
-    for_each_valid_row(array, [&](std::size_t row) { marks.mark(indices.subspan(row, 1)); });
-  });
-  return marks.used();
-}
 
 bool holds_ordered_dictionary(const Field& field) {
   const DataType& type = field.type;
@@ -65,13 +55,49 @@ Array with_orders_of(const DataType& type, const Array& array) {
 
 }  // namespace
 
+bool starts_with_memory(const Array& array, const Array& start) noexcept {
+  const auto begins_with = [](const Buffer& x, const Buffer& y) {
+    return x.data() == y.data() && x.size() >= y.size();
+  };
+  const ArrayParts& x = array.parts();
+  const ArrayParts& y = start.parts();
+  return x.length >= y.length && x.offset == y.offset && x.validity.data() == y.validity.data() &&
+         std::ranges::equal(x.buffers, y.buffers, begins_with) &&
+         std::ranges::equal(x.children, y.children, starts_with_memory);
+}
+
 bool is_same_memory(const Array& a, const Array& b) noexcept {
-  const auto same_start = [](const Buffer& x, const Buffer& y) { return x.data() == y.data(); };
-  const ArrayParts& x = a.parts();
-  const ArrayParts& y = b.parts();
-  return x.length == y.length && x.offset == y.offset && same_start(x.validity, y.validity) &&
-         std::ranges::equal(x.buffers, y.buffers, same_start) &&
-         std::ranges::equal(x.children, y.children, is_same_memory);
+  return a.length() == b.length() && starts_with_memory(a, b);
+}
+
+void DictionaryWatch::validate(const Array& dictionary) {
+  const std::size_t known = latest_ && starts_with_memory(dictionary, *latest_) ? latest_->length() : 0;
+  if (known == 0) {
+    dictionary.validate();
+  } else if (known != dictionary.length()) {
+    validate_own_rows(dictionary.slice(known, dictionary.length() - known));
+  }
+  latest_ = dictionary;
+}
+
+PooledVector<std::uint32_t> used_entries(const Array& array, const AllocatorPtr& allocator) {
+  constexpr std::size_t entries_per_sorted_row = 64;  // Sorting a row costs about as much as passing so many entries.
+  const std::size_t entries = checked_offset<std::uint32_t>(array.dictionary().length());
+  if (array.length() < entries / entries_per_sorted_row) {
+    std::vector<std::size_t> indices;
+    for_each_valid_row(array, [&](std::size_t row) { indices.push_back(array.index_at(row)); });
+    std::sort(indices.begin(), indices.end());
+    PooledVector<std::uint32_t> used(std::unique(indices.begin(), indices.end()) - indices.begin(), allocator);
+    std::copy_n(indices.begin(), used.size(), used.begin());
+    return used;
+  }
+  EntryMarks marks(entries, allocator);
+  visit_integer(array.type().index_type(), [&]<class Index>(Index) {
+    const std::span<const Index> indices = array.unchecked_values<Index>();
+    if (array.null_count() == 0) return marks.mark(indices);
+    for_each_valid_row(array, [&](std::size_t row) { marks.mark(indices.subspan(row, 1)); });
+  });
+  return marks.used();
 }
 
 Array without_unused_entries(const Array& array, const AllocatorPtr& allocator) {

@@ -2,6 +2,7 @@
 
 #include <inlay/record_batch.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,22 @@ namespace inlay {
 
 /// Whether two arrays are the same rows of the same memory, without looking at their values.
 bool is_same_memory(const Array& a, const Array& b) noexcept;
+
+/// Whether the first rows of `array` are those of `start` in that way, as they are after a dictionary delta.
+bool starts_with_memory(const Array& array, const Array& start) noexcept;
+
+/// Follows the dictionaries of one column's batches, which mostly share one, so that each entry is checked once.
+class DictionaryWatch {
+ public:
+  /// As Array::validate, for the entries that the last dictionary did not have.
+  void validate(const Array& dictionary);
+
+ private:
+  std::optional<Array> latest_;
+};
+
+/// The entries that a dictionary array's rows use, in rising order.
+PooledVector<std::uint32_t> used_entries(const Array& array, const AllocatorPtr& allocator);
 
 /// The same rows of a dictionary array, over only the entries that they use. These keep their order.
 Array without_unused_entries(const Array& array, const AllocatorPtr& allocator);

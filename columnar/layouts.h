@@ -115,7 +115,16 @@ Array take_or_null(const Array& values, const Array& model, PositionOf position_
   rows.append(model.length(), checked_offset<std::uint32_t>(values.length()));
   for_each_valid_row(model, [&](std::size_t row) { rows[row] = static_cast<std::uint32_t>(position_of(row)); });
   if (model.null_count() == 0) return take(values, rows, allocator);
-  const Array with_null[] = {values, Array::nulls(values.type(), 1)};
+  Array with_null[] = {values, Array::nulls(values.type(), 1)};
+  if (values.length() > model.length()) {  // Then it is quicker to copy the rows twice than all values once.
+    PooledVector<std::uint32_t> used(allocator);
+    for (std::uint32_t& row : rows) {
+      const bool is_null = row == values.length();
+      if (!is_null) used.push_back(row);
+      row = static_cast<std::uint32_t>(is_null ? model.length() - model.null_count() : used.size() - 1);
+    }
+    with_null[0] = take(values, used, allocator);
+  }
   return take(concatenate(with_null, allocator), rows, allocator);
 }
 

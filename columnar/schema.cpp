@@ -48,6 +48,11 @@ std::span<const Field> Schema::fields() const& noexcept { return state_->fields;
 const Metadata& Schema::metadata() const& noexcept { return state_->metadata; }
 
 std::optional<std::size_t> Schema::find(std::string_view name) const {
+  constexpr std::size_t most_compared = 8;
+  if (size() <= most_compared) {
+    const auto found = std::ranges::find(fields(), name, &Field::name);
+    return found == fields().end() ? std::nullopt : std::optional<std::size_t>(found - fields().begin());
+  }
   std::call_once(state_->indexed, [this] {
     state_->positions.reserve(size());
     for (std::size_t i = 0; i < size(); ++i) state_->positions.emplace(fields()[i].name, i);

@@ -7,6 +7,7 @@
 #include "columnar/geometry/wkb.h"
 #include "columnar/variant/fields.h"
 #include "compute/expression_node.h"
+#include "compute/junctions.h"
 #include "compute/merge_types.h"
 #include "compute/predicate.h"
 #include "compute/variant_path.h"
@@ -15,53 +16,6 @@
 
 namespace inlay::compute {
 namespace {
-
-Predicate constant_predicate(bool value) { return {Junction{value, {}}}; }
-
-RangePredicate combine_tests(std::span<const RangePredicate> tests, bool is_and) {
-  const auto combined = [&](bool RangePredicate::* flag, bool of_all) {
-    return of_all ? std::ranges::all_of(tests, flag) : std::ranges::any_of(tests, flag);
-  };
-  const auto covered = [&]<class Set>(Set RangePredicate::* member) {
-    std::vector<const Set*> sets;
-    for (const RangePredicate& test : tests) sets.push_back(&(test.*member));
-    return Set::covered_by(sets, is_and ? sets.size() : 1);
-  };
-  return {.column = tests[0].column,
-          .numbers = covered(&RangePredicate::numbers),
-          .bytes = covered(&RangePredicate::bytes),
-          .keeps_null = combined(&RangePredicate::keeps_null, is_and),
-          .keeps_nan = combined(&RangePredicate::keeps_nan, is_and),
-          .is_enumerated = combined(&RangePredicate::is_enumerated, !is_and)};
-}
-
-/// Folds constants, and makes one test of all value tests on a column. Those come first, as they are the cheapest.
-Predicate join_predicates(std::vector<Predicate> operands, bool is_and) {
-  std::map<std::size_t, std::vector<RangePredicate>> by_column;
-  std::vector<Predicate> others;
-  for (Predicate& operand : operands) {
-    const auto* junction = std::get_if<Junction>(&operand.test);
-    if (auto* test = std::get_if<RangePredicate>(&operand.test)) {
-      by_column[test->column].push_back(std::move(*test));
-    } else if (junction == nullptr || !junction->operands.empty()) {
-      others.push_back(std::move(operand));
-    } else if (junction->is_and != is_and) {
-      return std::move(operand);
-    }
-  }
-  Junction joined{is_and, {}};
-  for (const auto& [column, tests] : by_column) joined.operands.push_back({combine_tests(tests, is_and)});
-  std::ranges::move(others, std::back_inserter(joined.operands));
-  return joined.operands.size() == 1 ? std::move(joined.operands[0]) : Predicate{std::move(joined)};
-}
-
-/// Makes the test true for the other values, and leaves null as it is.
-RangePredicate other_values(RangePredicate test) {
-  test.numbers.starts_inside = test.bytes.starts_inside = !test.numbers.starts_inside;
-  test.keeps_nan = !test.keeps_nan;
-  test.is_enumerated = false;
-  return test;
-}
 
 /// The keys at which a comparison's result flips. `!=` has those of `=`.
 template <class Key>
@@ -280,8 +234,10 @@ class Binder {
 
 Conjunct bind_conjunct(const Expression& condition, const Schema& schema) {
   Binder binder(schema);
-  auto predicate = std::make_shared<const Predicate>(binder.bind(condition.node(), false));
-  return {binder.take_columns(), std::move(predicate)};
+  Predicate predicate = binder.bind(condition.node(), false);
+  std::vector<ResolvedColumn> columns = binder.take_columns();
+  auto indexed = std::make_shared<const Predicate>(with_cases(std::move(predicate), columns));
+  return {std::move(columns), std::move(indexed)};
 }
 
 }  // namespace inlay::compute

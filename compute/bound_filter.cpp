@@ -4,27 +4,15 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 
 #include "columnar/layouts.h"
+#include "compute/cast.h"
 #include "compute/predicate.h"
 #include "compute/range_kernel.h"
 
 namespace inlay {
 namespace compute {
 namespace {
-
-void collect_conjuncts(const Expression& condition, bool is_negated, std::vector<Expression>& conjuncts) {
-  using enum ExpressionNode::Kind;
-  const ExpressionNode& node = condition.node();
-  if (node.kind == negation) {
-    collect_conjuncts(node.operands[0], !is_negated, conjuncts);
-  } else if (node.kind == (is_negated ? disjunction : conjunction)) {
-    for (const Expression& operand : node.operands) collect_conjuncts(operand, is_negated, conjuncts);
-  } else {
-    conjuncts.push_back(is_negated ? !condition : condition);
-  }
-}
 
 /// Sets the rows of an empty mask whose entry's result is 1. A null row's index, and so its bit, may be anything.
 template <class Index>
@@ -44,6 +32,10 @@ void look_up(std::span<const Index> indices, Bytes results, RowMask& kept) {
   pack_at_least(rows, 1, reinterpret_cast<std::uint8_t*>(kept.words().data()));
 }
 
+Array without_dictionary(const Array& values, const AllocatorPtr& allocator) {
+  return cast(values, values.type().value_type(), allocator);
+}
+
 /// Clears the rows of a mask for which a predicate is not true.
 class RowEvaluator {
  public:
@@ -52,17 +44,40 @@ class RowEvaluator {
 
   void operator()(const Junction& junction) const {
     if (junction.is_and) {
-      for (const Predicate& operand : junction.operands) std::visit(*this, operand.test);
+      for (const Predicate& operand : junction.operands) {
+        if (mask_.any()) std::visit(*this, operand.test);
+      }
       return;
     }
     RowMask undecided = mask_.copy();
     for (const Predicate& operand : junction.operands) {
+      if (!undecided.any()) return;
       RowMask kept = undecided.copy();
       std::visit(RowEvaluator(values_, cache_, kept), operand.test);
       undecided.subtract(kept.bits());
     }
     mask_.subtract(undecided.bits());
   }
+
+  /// Sorts the rows by their case, and tests each case on its own rows alone.
+  void operator()(const CasePredicate& choice) const {
+    const std::vector<CasedRow> cased = rows_by_case(choice);
+    PooledVector<std::uint32_t> rows(cased.size(), mask_.allocator());
+    std::ranges::transform(cased, rows.begin(), [](CasedRow row) { return static_cast<std::uint32_t>(row); });
+    std::vector<Array> sorted;
+    for (const Array& column : values_) sorted.push_back(plain_rows(column, rows));
+    std::vector<Array> values(sorted.size());
+    for (std::size_t first = 0, end = 0; first < cased.size(); first = end) {
+      while (end < cased.size() && cased[end] >> 32 == cased[first] >> 32) ++end;
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = sorted[i].slice(first, end - first);
+      RowMask kept(end - first, true, mask_.allocator());
+      std::visit(RowEvaluator(values, nullptr, kept), choice.cases[cased[first] >> 32].test);
+      for (std::size_t i = first; i < end; ++i) {
+        if (!kept[i - first]) mask_.clear(rows[i]);
+      }
+    }
+  }
+
   void operator()(const RangePredicate& test) const { narrow_column(test, test.keeps_null); }
   void operator()(const LikePredicate& test) const { narrow_column(test, false); }
   void operator()(const OverlapPredicate& test) const { narrow_column(test, false); }
@@ -70,18 +85,49 @@ class RowEvaluator {
   void operator()(const ColumnComparison& test) const { narrow(test, values_[test.left], values_[test.right], mask_); }
 
  private:
+  /// The number of a case in the high half, and a row in the low.
+  using CasedRow = std::size_t;
+
+  /// The mask's rows that have a case. The others are decided here.
+  std::vector<CasedRow> rows_by_case(const CasePredicate& choice) const {
+    checked_offset<std::uint32_t>(mask_.size());
+    PooledVector<std::uint32_t> rows(mask_.allocator());
+    for_each_set_bit(mask_.bits(), [&](std::size_t row) { rows.push_back(static_cast<std::uint32_t>(row)); });
+    const Array keys = plain_rows(values_[choice.cuts.column], rows);
+    std::vector<CasedRow> cased;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (const std::optional<std::size_t> interval = interval_of(choice.cuts, keys, i)) {
+        cased.push_back(*interval << 32 | rows[i]);
+      } else if (!choice.keeps_null_and_nan) {
+        mask_.clear(rows[i]);
+      }
+    }
+    std::sort(cased.begin(), cased.end());
+    return cased;
+  }
+
+  Array plain_rows(const Array& column, std::span<const std::uint32_t> rows) const {
+    return without_dictionary(take(column, rows, mask_.allocator()), mask_.allocator());
+  }
+
+  /// Tests a dictionary's entries once as many rows have used it, and until then the rows' own values. So neither a
+  /// large dictionary nor one that grows with each batch costs more than the rows do.
   template <class Test>
   void narrow_column(const Test& test, bool keeps_null) const {
     const Array& values = values_[test.column];
     if (values.type().id() != TypeId::dictionary) return narrow(test, values, mask_);
     DictionaryFilterCache::Entry unshared;
     DictionaryFilterCache::Entry& entry = cache_ == nullptr ? unshared : cache_->entry_for(&test);
-    if (&entry.dictionary.parts() != &values.dictionary().parts()) {
+    if (&entry.dictionary.parts() != &values.dictionary().parts()) entry = {.dictionary = values.dictionary()};
+    entry.rows_tested += values.length();
+    if (entry.rows_tested < entry.dictionary.length()) {
+      return narrow(test, without_dictionary(values, mask_.allocator()), mask_);
+    }
+    if (entry.results.empty()) {
       RowMask kept(values.dictionary().length(), true, mask_.allocator());
       narrow(test, values.dictionary(), kept);
       entry.results = ByteVector(kept.size(), mask_.allocator());
       for (std::size_t i = 0; i < kept.size(); ++i) entry.results[i] = kept[i] ? 1 : 0;
-      entry.dictionary = values.dictionary();
     }
     narrow_by_index(values, entry.results, keeps_null);
   }
@@ -113,16 +159,12 @@ std::vector<Array> values_of_all(std::span<const ResolvedColumn> columns, const 
 
 }  // namespace
 
-DictionaryFilterCache::Entry& DictionaryFilterCache::entry_for(const void* test) {
-  const auto found = std::ranges::find(entries_, test, &Entry::test);
-  return found != entries_.end() ? *found : entries_.emplace_back(Entry{.test = test});
-}
-
 bool is_true_for_null(const Predicate& predicate) {
   if (const auto* junction = std::get_if<Junction>(&predicate.test)) {
     return junction->is_and ? std::ranges::all_of(junction->operands, is_true_for_null)
                             : std::ranges::any_of(junction->operands, is_true_for_null);
   }
+  if (const auto* choice = std::get_if<CasePredicate>(&predicate.test)) return choice->keeps_null_and_nan;
   if (const auto* test = std::get_if<VariantPredicate>(&predicate.test)) return test->keeps_null;
   const auto* test = std::get_if<RangePredicate>(&predicate.test);
   return test != nullptr && test->keeps_null;
@@ -144,19 +186,6 @@ RowMask Conjunct::evaluate(std::span<const Array> values, std::size_t rows, Dict
   return mask;
 }
 
-BoundFilter::BoundFilter(const Expression& filter, const Schema& schema) {
-  std::vector<std::vector<Expression>> groups;
-  std::map<std::vector<std::string>, std::size_t> group_of_column;
-  for (Expression& condition : split_conjuncts(filter)) {
-    const std::vector<ColumnRef> columns = condition.columns();
-    const std::size_t group =
-        columns.size() == 1 ? group_of_column.emplace(columns[0].path(), groups.size()).first->second : groups.size();
-    if (group == groups.size()) groups.emplace_back();
-    groups[group].push_back(std::move(condition));
-  }
-  for (const auto& group : groups) conjuncts_.push_back(bind_conjunct(Expression::all_of(group), schema));
-}
-
 RowMask BoundFilter::evaluate(const RecordBatch& batch, DictionaryFilterCache* cache,
                               const AllocatorPtr& allocator) const {
   RowMask mask(batch.num_rows(), true, allocator);
@@ -172,12 +201,6 @@ RecordBatch BoundFilter::apply(const RecordBatch& batch, DictionaryFilterCache* 
 }
 
 }  // namespace compute
-
-std::vector<Expression> split_conjuncts(const Expression& filter) {
-  std::vector<Expression> conjuncts;
-  if (!filter.empty()) compute::collect_conjuncts(filter, false, conjuncts);
-  return conjuncts;
-}
 
 RecordBatch filter_rows(const RecordBatch& batch, const Expression& filter, const AllocatorPtr& allocator) {
   return compute::BoundFilter(filter, batch.schema()).apply(batch, nullptr, allocator);

@@ -10,6 +10,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "compute/column_path.h"
@@ -18,7 +19,7 @@
 namespace inlay::compute {
 
 /// Whether `columns()[column]` may hold one of `values`, which are of its value type and neither null nor NaN.
-/// Strings come in the offsets layout, and a float zero comes with both signs.
+/// Strings come in the offsets layout, and a float zero comes with both signs. A long list comes in several calls.
 using MembershipProbe = std::function<bool(std::size_t column, const Array& values)>;
 
 /// Remembers each test's results on the last dictionary that it met, so that batches which share a dictionary pay
@@ -26,14 +27,14 @@ using MembershipProbe = std::function<bool(std::size_t column, const Array& valu
 class DictionaryFilterCache {
  public:
   struct Entry {
-    const void* test = nullptr;
     Array dictionary{};
-    ByteVector results{};
+    std::size_t rows_tested = 0;  ///< With this dictionary.
+    ByteVector results{};         ///< Empty until the rows are as many as the entries.
   };
-  Entry& entry_for(const void* test);
+  Entry& entry_for(const void* test) { return entries_[test]; }
 
  private:
-  std::vector<Entry> entries_;
+  std::unordered_map<const void*, Entry> entries_;
 };
 
 struct Predicate;
@@ -47,6 +48,7 @@ class Conjunct {
 
   /// Each once. None if the condition is a constant.
   std::span<const ResolvedColumn> columns() const noexcept { return columns_; }
+  const Predicate& predicate() const noexcept { return *predicate_; }
 
   /// The rows for which the condition is true. `values` has `rows` values of each of `columns()`.
   /// With one column, a dictionary's entries may be passed as the values.
@@ -62,6 +64,8 @@ class Conjunct {
   std::vector<Match> match_statistics(std::span<const ColumnStatistics> statistics, std::size_t entry_count) const;
   /// False if the probe's answers prove that no row is kept. It is asked only about `=` and `IN`.
   bool may_match(const MembershipProbe& probe) const;
+  /// Whether a probe could rule out all rows, because `=` or `IN` names a value of each that is kept.
+  bool is_lookup() const;
 
  private:
   std::vector<ResolvedColumn> columns_;
@@ -77,7 +81,8 @@ class BoundFilter {
   BoundFilter(const Expression& filter, const Schema& schema);
 
   bool empty() const noexcept { return conjuncts_.empty(); }
-  /// In the order written, except that conditions on one and the same column are joined into one.
+  /// In the order written, except that conditions on just the same columns are joined into one, as are all after
+  /// the first few dozen.
   std::span<const Conjunct> conjuncts() const noexcept { return conjuncts_; }
 
   RowMask evaluate(const RecordBatch& batch, DictionaryFilterCache* cache = nullptr,

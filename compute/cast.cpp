@@ -12,6 +12,7 @@
 #include "columnar/geometry/wkb.h"
 #include "columnar/layouts.h"
 #include "columnar/record_fields.h"
+#include "columnar/shared_nulls.h"
 #include "columnar/structs.h"
 #include "columnar/text_format.h"
 #include "columnar/text_parse.h"
@@ -214,15 +215,16 @@ class Conversion {
 
   Array as_struct() const {
     const std::span<const Field> own = array_.type().fields();
+    SharedNulls nulls(allocator_);
     std::vector<Array> children;
     for (const Field& field : to_.type.fields()) {
-      const Field* found = find_field(own, field.name);
-      if (found == nullptr) {
-        children.push_back(Array::nulls(field.type, array_.length(), allocator_));
+      const std::size_t index = array_.type().find(field.name).value_or(own.size());
+      if (index == own.size()) {
+        children.push_back(nulls.of(field.type, array_.length()));
         continue;
       }
       // Below a null struct, a Variant's bytes need not be one.
-      const std::size_t index = found - own.data();
+      const Field* found = &own[index];
       const bool is_decoded =
           found->type != field.type && (variant::holds_variant(*found) || variant::holds_variant(field));
       children.push_back(

@@ -15,11 +15,6 @@
 namespace inlay::compute {
 namespace {
 
-std::optional<std::size_t> field_position(const DataType& type, std::string_view name) {
-  const Field* found = type.id() == TypeId::structure ? find_field(type.fields(), name) : nullptr;
-  return found == nullptr ? std::nullopt : std::optional<std::size_t>(found - type.fields().data());
-}
-
 /// Moves a type at the end of the last name, as in `a::int64`, to a name of its own.
 ColumnPath with_type_apart(ColumnPath parts) {
   const std::size_t mark = parts.back().rfind(type_mark);
@@ -61,7 +56,7 @@ class PathResolver {
       const std::size_t whole_name_first = attempt == 0 ? parts.size() : attempt;
       const std::size_t used = use_ == Use::projection ? whole_name_first : attempt + 1;
       const std::string name = schema::dotted_path(parts.first(used));
-      const std::optional<std::size_t> index = parent == nullptr ? schema_.find(name) : field_position(*parent, name);
+      const std::optional<std::size_t> index = parent == nullptr ? schema_.find(name) : parent->find(name);
       if (!index) continue;
       const Field& field = parent == nullptr ? schema_[*index] : parent->fields()[*index];
       if (!resolve_below(field, parts.subspan(used))) continue;
@@ -105,11 +100,13 @@ Field projected_field(const Field& whole, std::span<const ColumnPath> paths, std
   if (std::ranges::count(paths, depth, &ColumnPath::size) != 0) return whole;
   if (variant::is_variant(whole)) return project_variant(whole, paths, depth);
 
+  // A list's item has no name in a path.
+  std::map<std::string_view, std::vector<ColumnPath>> paths_by_name;
+  for (const ColumnPath& path : paths)
+    paths_by_name[type.is_list() ? type.fields()[0].name : path[depth]].push_back(path);
   std::vector<Field> fields;
   for (const Field& field : type.fields()) {
-    std::vector<ColumnPath> below;
-    std::ranges::copy_if(paths, std::back_inserter(below),
-                         [&](const ColumnPath& path) { return type.is_list() || path[depth] == field.name; });
+    const std::vector<ColumnPath>& below = paths_by_name[field.name];
     if (is_entry && (fields.empty() || below.empty())) {
       fields.push_back(field);
     } else if (!below.empty()) {
@@ -194,7 +191,7 @@ std::vector<Field> project(const Schema& schema, std::span<const std::string> co
 Array values_of(const ResolvedColumn& column, const RecordBatch& batch, const AllocatorPtr& allocator) {
   Array values = batch.column(column.names[0]);
   for (const std::string& name : std::span(column.names).subspan(1)) {
-    const auto index = field_position(values.type(), name);
+    const auto index = values.type().find(name);
     if (!index) fail(ErrorKind::misuse, "the batch has no field {}", quote(schema::dotted_path(column.names)));
     values = field_with_nulls(values, *index, allocator);
   }

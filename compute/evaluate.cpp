@@ -123,6 +123,15 @@ long double widest_number(const Array& values, std::size_t row) {
 
 }  // namespace
 
+std::optional<std::size_t> interval_of(const RangePredicate& test, const Array& values, std::size_t row) {
+  if (values.is_null(row)) return std::nullopt;
+  if (std::string scratch; !has_number_key(values.type()))
+    return test.bytes.interval_of(bytes_key(values, row, scratch));
+  const KeyRange all = key_range(values.type());
+  const Int128 key = number_key(values, row);
+  return key < all.lowest || key > all.highest ? std::nullopt : std::optional(test.numbers.interval_of(key));
+}
+
 void narrow(const RangePredicate& test, const Array& values, RowMask& mask) {
   RowMask kept_nulls;
   if (test.keeps_null && values.null_count() != 0) kept_nulls = mask.copy();

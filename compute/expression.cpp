@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/nesting.h"
 #include "columnar/text_parse.h"
+#include "compute/conjuncts.h"
 #include "compute/expression_node.h"
 
 namespace inlay {
@@ -55,6 +56,7 @@ namespace {
 using NodeKind = ExpressionNode::Kind;
 
 Expression join(NodeKind kind, std::span<const Expression> conditions) {
+  if (conditions.size() == 1) return conditions[0];
   ExpressionNode joined{.kind = kind};
   for (const Expression& condition : conditions) {
     if (condition.empty()) {
@@ -212,6 +214,9 @@ Expression ColumnRef::overlaps(const BoundingBox& box) const {
       {.kind = NodeKind::overlaps, .columns = {*this}, .literals = {box.xmin, box.ymin, box.xmax, box.ymax}});
 }
 
+Expression::Expression(std::shared_ptr<const ExpressionNode> node)
+    : node_(std::move(node)), memo_(std::make_shared<compute::ExpressionMemo>()) {}
+
 Expression::Expression(const ColumnRef& column)
     : Expression(make_expression({.kind = NodeKind::boolean_column, .columns = {column}})) {}
 
@@ -236,10 +241,14 @@ Expression Expression::any_of(std::span<const Expression> conditions) {
 }
 
 std::vector<ColumnRef> Expression::columns() const {
-  std::set<std::vector<std::string>> seen;
-  std::vector<ColumnRef> columns;
-  compute::collect_columns(node(), seen, columns);
-  return columns;
+  if (empty()) return {};
+  std::call_once(memo_->has_columns, [this] {
+    std::set<std::vector<std::string>> seen;
+    std::vector<ColumnRef> columns;
+    compute::collect_columns(*node_, seen, columns);
+    memo_->columns = std::move(columns);
+  });
+  return memo_->columns;
 }
 
 std::string Expression::to_string() const {

@@ -26,6 +26,8 @@ struct IntervalSet {
     return is_inside(interval_of(key));
   }
 
+  bool operator==(const IntervalSet&) const = default;
+
   /// The keys that belong to at least `needed` of the sets: 1 gives their union, and their number the intersection.
   /// It sweeps over all edges in order, and counts in `depth` how many sets it is inside.
   static IntervalSet covered_by(std::span<const IntervalSet* const> sets, std::size_t needed) {

@@ -33,6 +33,7 @@ struct RangePredicate {
   bool is_enumerated = false;
 
   bool has_edges() const noexcept { return !numbers.edges.empty() || !bytes.edges.empty(); }
+  bool operator==(const RangePredicate&) const = default;
 };
 
 struct LikePredicate {
@@ -66,8 +67,17 @@ struct Junction {
   std::vector<Predicate> operands;
 };
 
+/// As SQL's CASE: the interval in which one column's value lies chooses the predicate that decides the row.
+struct CasePredicate {
+  RangePredicate cuts{};           ///< Only its column and its edges count.
+  std::vector<Predicate> cases{};  ///< One for each interval.
+  bool keeps_null_and_nan = false;
+};
+
 struct Predicate {
-  std::variant<Junction, RangePredicate, LikePredicate, OverlapPredicate, VariantPredicate, ColumnComparison> test;
+  std::variant<Junction, CasePredicate, RangePredicate, LikePredicate, OverlapPredicate, VariantPredicate,
+               ColumnComparison>
+      test;
 };
 
 /// Checks `condition` against `schema`.
@@ -75,6 +85,9 @@ Conjunct bind_conjunct(const Expression& condition, const Schema& schema);
 
 /// Whether the predicate is true where all its columns are null.
 bool is_true_for_null(const Predicate& predicate);
+
+/// The interval of the test's edges in which a row's value lies, or nothing for null and NaN.
+std::optional<std::size_t> interval_of(const RangePredicate& test, const Array& values, std::size_t row);
 
 /// Each clears the rows of `mask` for which the test is not true. The values are not dictionary-encoded.
 void narrow(const RangePredicate& test, const Array& values, RowMask& mask);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compute/predicate.h"
+#include "compute/junctions.h"
 
 namespace inlay::compute {
 namespace {
@@ -13,12 +13,13 @@ struct PossibleRows {
     const auto count = [entry](const std::vector<std::int64_t>& counts) {
       return counts.empty() ? ColumnStatistics::unknown : counts[entry];
     };
-    const std::int64_t rows = count(statistics.row_counts);
+    rows = count(statistics.row_counts);
     may_have_null = rows != 0 && count(statistics.null_counts) != 0;
     may_have_value = rows != 0 && (rows < 0 || count(statistics.null_counts) != rows);
     may_have_nan = may_have_value && type.is_floating() && count(statistics.nan_counts) != 0;
   }
 
+  std::int64_t rows;
   bool may_have_null;
   bool may_have_value;
   bool may_have_nan;
@@ -59,6 +60,24 @@ class StatisticsEvaluator {
     for (const Predicate& operand : junction.operands) {
       const Match other = std::visit(*this, operand.test);
       match = junction.is_and ? std::min(match, other) : std::max(match, other);
+      if (match == (junction.is_and ? Match::none : Match::all)) break;
+    }
+    return match;
+  }
+
+  /// Only the cases within the bounds count. Where they outnumber the rows, it is quicker to test those.
+  Match operator()(const CasePredicate& choice) const {
+    constexpr std::int64_t cases_always_tested = 256;
+    const PossibleRows content = content_of(choice.cuts.column);
+    const Match of_others = choice.keeps_null_and_nan ? Match::all : Match::none;
+    if (!content.may_have_value) return of_others;
+    const auto [first, last] = intervals_of(choice.cuts, statistics_[choice.cuts.column], entry_);
+    if (std::cmp_greater(last - first, std::max(content.rows, cases_always_tested))) return Match::some;
+    const Match match = std::visit(*this, choice.cases[first].test);
+    if (match == Match::some || (match != of_others && (content.may_have_null || content.may_have_nan)))
+      return Match::some;
+    for (std::size_t i = first + 1; i <= last; ++i) {
+      if (std::visit(*this, choice.cases[i].test) != match) return Match::some;
     }
     return match;
   }
@@ -104,41 +123,75 @@ class StatisticsEvaluator {
   std::size_t entry_;
 };
 
-/// The values that a test keeps, when `=` and `IN` name them all.
-Array enumerated_values(const RangePredicate& test, const DataType& type) {
-  const bool is_variable = type.is_bytes() && type.id() != TypeId::fixed_binary;
-  ArrayBuilder values(!is_variable ? type : type.is_string() ? TypeId::string : TypeId::binary);
-  for (std::size_t i = 0; i < test.bytes.edges.size(); i += 2) {
-    // Neighbours such as "a" and "a\0" share one interval.
-    for (std::string key = test.bytes.edges[i]; key < test.bytes.edges[i + 1]; key += '\0') {
-      if (is_variable || key.size() == type.byte_width()) values.append_stored_bytes(stored_bytes(key, type));
-    }
-  }
-  const auto append = [&](Int128 bits) {
-    if (type.id() == TypeId::boolean) return values.append(bits != 0);
-    values.append_stored_bytes({reinterpret_cast<const char*>(&bits), type.byte_width()});
-  };
-  for (std::size_t i = 0; i < test.numbers.edges.size(); i += 2) {
-    const KeyRange all = key_range(type);
-    for (Int128 key = std::max(test.numbers.edges[i], all.lowest);
-         key < test.numbers.edges[i + 1] && key <= all.highest; ++key) {
-      append(stored_bits(key, type));
-      if (type.is_floating() && key == 0) append(Int128{1} << (8 * type.byte_width() - 1));
-    }
-  }
-  return values.finish();
-}
+/// Offers a probe the values that `=` and `IN` name, a few at a time, since it mostly accepts one of the first.
+class ValueOffer {
+ public:
+  ValueOffer(const RangePredicate& test, const DataType& type, const MembershipProbe& probe)
+      : test_(test),
+        type_(type),
+        probe_(probe),
+        is_variable_(type.is_bytes() && type.id() != TypeId::fixed_binary),
+        values_(!is_variable_      ? type
+                : type.is_string() ? TypeId::string
+                                   : TypeId::binary) {}
 
-bool survives_probe(const Predicate& predicate, std::span<const ResolvedColumn> columns, const MembershipProbe& probe) {
+  bool is_any_accepted() { return offer_bytes() || offer_numbers() || offer_at(1); }
+
+ private:
+  static constexpr std::size_t values_at_once = 64;
+
+  /// Offers the values so far, if there are `count` of them.
+  bool offer_at(std::size_t count) { return values_.length() >= count && probe_(test_.column, values_.finish()); }
+
+  bool offer_bytes() {
+    const std::vector<std::string>& edges = test_.bytes.edges;
+    for (std::size_t i = 0; i < edges.size(); i += 2) {
+      // Neighbours such as "a" and "a\0" share one interval.
+      for (std::string key = edges[i]; key < edges[i + 1]; key += '\0') {
+        if (is_variable_ || key.size() == type_.byte_width()) values_.append_stored_bytes(stored_bytes(key, type_));
+        if (offer_at(values_at_once)) return true;
+      }
+    }
+    return false;
+  }
+
+  bool offer_numbers() {
+    const std::vector<Int128>& edges = test_.numbers.edges;
+    for (std::size_t i = 0; i < edges.size(); i += 2) {
+      const KeyRange all = key_range(type_);
+      for (Int128 key = std::max(edges[i], all.lowest); key < edges[i + 1] && key <= all.highest; ++key) {
+        append_number(stored_bits(key, type_));
+        if (type_.is_floating() && key == 0) append_number(Int128{1} << (8 * type_.byte_width() - 1));
+        if (offer_at(values_at_once)) return true;
+      }
+    }
+    return false;
+  }
+
+  void append_number(Int128 bits) {
+    if (type_.id() == TypeId::boolean) return values_.append(bits != 0);
+    values_.append_stored_bytes({reinterpret_cast<const char*>(&bits), type_.byte_width()});
+  }
+
+  const RangePredicate& test_;
+  const DataType& type_;
+  const MembershipProbe& probe_;
+  bool is_variable_;
+  ArrayBuilder values_;
+};
+
+/// False if no row can be kept, given that `may_keep` tells this of each test that lists its values.
+bool survives(const Predicate& predicate, const std::function<bool(const RangePredicate&)>& may_keep) {
+  const auto part_survives = [&](const Predicate& part) { return survives(part, may_keep); };
   if (const auto* junction = std::get_if<Junction>(&predicate.test)) {
-    const auto survives = [&](const Predicate& operand) { return survives_probe(operand, columns, probe); };
-    return junction->is_and ? std::ranges::all_of(junction->operands, survives)
-                            : std::ranges::any_of(junction->operands, survives);
+    return junction->is_and ? std::ranges::all_of(junction->operands, part_survives)
+                            : std::ranges::any_of(junction->operands, part_survives);
+  }
+  if (const auto* choice = std::get_if<CasePredicate>(&predicate.test)) {
+    return choice->keeps_null_and_nan || std::ranges::any_of(choice->cases, part_survives);
   }
   const auto* test = std::get_if<RangePredicate>(&predicate.test);
-  if (test == nullptr || !test->is_enumerated) return true;
-  const Array values = enumerated_values(*test, columns[test->column].field.type.value_type());
-  return values.length() != 0 && probe(test->column, values);
+  return test == nullptr || !test->is_enumerated || may_keep(*test);
 }
 
 }  // namespace
@@ -152,6 +205,27 @@ std::vector<Match> Conjunct::match_statistics(std::span<const ColumnStatistics> 
   return matches;
 }
 
-bool Conjunct::may_match(const MembershipProbe& probe) const { return survives_probe(*predicate_, columns_, probe); }
+bool Conjunct::may_match(const MembershipProbe& probe) const {
+  return survives(*predicate_, [&](const RangePredicate& test) {
+    return ValueOffer(test, columns_[test.column].field.type.value_type(), probe).is_any_accepted();
+  });
+}
+
+bool Conjunct::is_lookup() const {
+  return !survives(*predicate_, [](const RangePredicate& /*test*/) { return false; });
+}
+
+std::vector<std::size_t> OperandIndex::operands_for(const ColumnStatistics& statistics, const DataType& type) const {
+  const PossibleRows content(statistics, 0, type);
+  std::vector<std::size_t> operands = others;
+  if (content.may_have_null) operands.insert(operands.end(), for_null.begin(), for_null.end());
+  if (content.may_have_value && !cases.empty()) {
+    const auto [first, last] = intervals_of(cuts, statistics, 0);
+    for (std::size_t i = first; i <= last; ++i) operands.insert(operands.end(), cases[i].begin(), cases[i].end());
+  }
+  std::sort(operands.begin(), operands.end());
+  operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
+  return operands;
+}
 
 }  // namespace inlay::compute

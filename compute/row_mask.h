@@ -35,6 +35,7 @@ class RowMask {
   }
   void invert() noexcept;
   void clear() noexcept;
+  void clear(std::size_t row) noexcept { words_[row / 64] &= ~(std::uint64_t{1} << (row % 64)); }
   RowMask copy() const { return RowMask(bits(), allocator()); }
   const AllocatorPtr& allocator() const noexcept { return words_.allocator(); }
 

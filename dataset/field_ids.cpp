@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compute/column_path.h"
+#include "compute/conjuncts.h"
 #include "metadata/entries.h"
 #include "metadata/schema_metadata.h"
 #include "source/reshape.h"
@@ -68,9 +69,7 @@ class RenamedFragment final : public Fragment {
   /// A field that has another name anywhere within is read whole.
   BatchStream scan(const ScanRequest& given) const override {
     ScanRequest request = given;
-    std::vector<Expression> conditions = split_conjuncts(given.filter);
-    std::erase_if(conditions, [&](const Expression& condition) { return !keeps_names(condition); });
-    request.filter = Expression::all_of(conditions);
+    request.filter = compute::conjuncts_where(given.filter, [&](const Expression& one) { return keeps_names(one); });
     for (ColumnPath& path : request.columns ? std::span(*request.columns) : std::span<ColumnPath>()) {
       if (stored_names_.contains(path[0])) path = {stored_names_.at(path[0])};
     }

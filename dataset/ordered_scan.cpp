@@ -9,6 +9,7 @@
 #include "base/machine.h"
 #include "base/read_ahead.h"
 #include "base/tasks.h"
+#include "columnar/leaves.h"
 #include "dataset/column_choice.h"
 #include "dataset/file_run.h"
 
@@ -24,6 +25,29 @@ constexpr std::uint64_t usual_expansion = 4;
 /// A run may be stopped and read again. Bad rows are reported once, in order, on the thread that reads the scan.
 bool can_run_ahead(const DataFile& file) {
   return file.is_file() && !(file.options->text.on_bad_row && file.is_text());
+}
+
+std::size_t count_leaves(const Schema& schema) {
+  std::size_t count = 0;
+  for_each_leaf_type(schema.fields(), [&](const DataType& /*type*/) { ++count; });
+  return count;
+}
+
+/// Each file gives a batch with every column. If files share few columns, that is the square of what they hold.
+void refuse_sparse_files(std::span<const PlannedFragment> files, const Schema& output) {
+  constexpr std::size_t arrays_always_allowed = 25'000'000;
+  constexpr std::size_t most_arrays_per_stored = 1'000;
+  const std::size_t columns = count_leaves(output);
+  if (files.size() * columns <= arrays_always_allowed) return;
+  std::size_t allowed = 0;
+  for (const PlannedFragment& file : files) {
+    allowed += most_arrays_per_stored * std::max<std::size_t>(count_leaves(file.schema), 1);
+    if (allowed >= files.size() * columns) return;
+  }
+  fail(ErrorKind::limit,
+       "the {} files have {} different columns, but each has only a few, which would make a table of almost only "
+       "nulls; option `columns` chooses some",
+       files.size(), columns);
 }
 
 class OrderedScan final : public Scan {
@@ -157,6 +181,7 @@ class OrderedScan final : public Scan {
 }  // namespace
 
 std::unique_ptr<Scan> ScanPlan::stream(bool no_columns) const {
+  if (!no_columns && !picks_by_position()) refuse_sparse_files(fragments_, schemas_.output);
   std::unique_ptr<Scan> scan =
       row_choice_.apply(std::make_unique<OrderedScan>(shared_from_this(), no_columns), allocator_);
   return no_columns || options_.rename.empty() ? std::move(scan) : under_names(std::move(scan), named_output_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compute/conjuncts.h"
 #include "dataset/scan_plan.h"
 #include "dataset/schema_binding.h"
 #include "dataset/text_types.h"
@@ -90,17 +91,14 @@ std::map<std::string, Array> key_constants(const DataFile& file, const Schema& s
 /// does not promise to apply.
 void divide_filter(const Expression& filter, const Fragment& fragment, const Schema& stored, const Schema& merged,
                    ScanRequest& request, source::Reshaping& reshaping) {
-  std::vector<Expression> offered;
-  std::vector<Expression> left;
-  for (const Expression& condition : split_conjuncts(filter)) {
-    const bool fits = can_test(condition, stored, merged);
-    const bool is_applied = fits && fragment.applies(condition);
-    if (is_applied || (fits && request.prune)) offered.push_back(condition);
-    if (!is_applied) left.push_back(condition);
-  }
-  request.filter = Expression::all_of(offered);
-  if (left.empty()) return;
-  reshaping.filter = Expression::all_of(left);
+  const bool do_all_fit = can_test(filter, stored, merged);
+  const auto fits = [&](const Expression& condition) { return do_all_fit || can_test(condition, stored, merged); };
+  request.filter = compute::conjuncts_where(filter, [&](const Expression& condition) {
+    return fits(condition) && (request.prune || fragment.applies(condition));
+  });
+  reshaping.filter = compute::conjuncts_where(
+      filter, [&](const Expression& condition) { return !fits(condition) || !fragment.applies(condition); });
+  if (reshaping.filter.empty()) return;
   reshaping.tested = compute::only_fields(merged, compute::possible_field_names(reshaping.filter));
 }
 

@@ -22,7 +22,6 @@ class SchemaBinder {
     }
     const NameMatch match = match_level(names, given.fields(), "");
     std::vector<Field> fields(stored.fields().begin(), stored.fields().end());
-    Metadata entries = stored.metadata();
     for (std::size_t i = 0; i < given.size(); ++i) {
       const std::size_t position = match.positions[i].value_or(stored.size());
       if (position >= stored.size()) continue;
@@ -32,9 +31,9 @@ class SchemaBinder {
       bound.name = given[i].name;
       bound.type = bind_type(own, given[i], bound.name);
       if (bound != own) binding_.renamed.emplace(own.name, bound);
-      if (bound.name != own.name) entries = metadata::renamed(std::move(entries), own.name, bound.name);
       if (reads_text_as_binary_) binding_.as_binary.push_back(own.name);
     }
+    Metadata entries = metadata::renamed(stored.metadata(), stored.fields(), fields);
     binding_.schema = Schema(std::move(fields), std::move(entries));
     return std::move(binding_);
   }

@@ -33,11 +33,11 @@ std::optional<Field> reconciled(const Field& a, Origin a_origin, const Field& b,
   std::vector<Field> a_fields(a.type.fields().begin(), a.type.fields().end());
   std::vector<Field> b_fields(b.type.fields().begin(), b.type.fields().end());
   for (Field& field : a_fields) {
-    const auto other = a.type.is_list() ? b_fields.begin() : std::ranges::find(b_fields, field.name, &Field::name);
-    if (other == b_fields.end()) continue;
-    const std::optional<Field> child = reconciled(field, a_origin, *other, b_origin);
+    const std::optional<std::size_t> other = a.type.is_list() ? 0 : b.type.find(field.name);
+    if (!other) continue;
+    const std::optional<Field> child = reconciled(field, a_origin, b_fields[*other], b_origin);
     if (!child) return std::nullopt;
-    field = *other = *child;
+    field = b_fields[*other] = *child;
   }
   return compute::common_field({a.name, a.type.with_fields(std::move(a_fields)), a.nullable, a.metadata},
                                {b.name, b.type.with_fields(std::move(b_fields)), b.nullable, b.metadata});
@@ -88,19 +88,31 @@ void SchemaMerger::add(const Schema& schema, const std::string& file, bool are_i
 }
 
 void SchemaMerger::add_metadata(const Schema& schema, const std::string& file) {
-  if (first_file_) {
-    Metadata entries = in_file(file, [&] { return metadata::joined(all_files_, schema); });
-    all_files_ = Schema(typed_columns(all_files_, schema), std::move(entries));
-  } else {
-    first_file_ = schema;
-    all_files_ = schema;
-  }
-  geometry_columns_ = metadata::geometry_columns(all_files_.metadata());
+  if (!first_file_) first_file_ = schema;
+  // Geometries are checked at once, since the columns' types depend on the outcome.
+  const bool has_geometries = !geometry_columns_.empty() || !metadata::geometry_columns(schema.metadata()).empty();
+  if (has_geometries) all_files();
+  runs_.push_back({schema, file});
+  if (has_geometries) geometry_columns_ = metadata::geometry_columns(all_files().metadata());
+  while (runs_.size() > 1 && 2 * runs_.back().schema.size() >= runs_.rbegin()[1].schema.size()) join_last_runs();
+}
+
+void SchemaMerger::join_last_runs() {
+  const Run later = std::move(runs_.back());
+  runs_.pop_back();
+  Schema& earlier = runs_.back().schema;
+  Metadata entries = in_file(later.first_file, [&] { return metadata::joined(earlier, later.schema); });
+  earlier = Schema(typed_columns(earlier, later.schema), std::move(entries));
+}
+
+Schema SchemaMerger::all_files() {
+  while (runs_.size() > 1) join_last_runs();
+  return runs_.empty() ? Schema() : runs_[0].schema;
 }
 
 void SchemaMerger::add_given(const Schema& schema, const std::string& source) {
-  in_file(source, [&] { metadata::check_coordinate_systems(all_files_, schema); });
-  for (const auto& [key, value] : schema.metadata()) set_entry(given_metadata_, key, value);
+  in_file(source, [&] { metadata::check_coordinate_systems(all_files(), schema); });
+  set_entries(given_metadata_, schema.metadata());
   add_columns(schema, source, false);
 }
 
@@ -120,16 +132,16 @@ void SchemaMerger::add_key(const Field& key, const std::string& source, bool is_
   if (known == positions_.end() || columns_[known->second].is_key) merge(key, source, is_inferred).is_key = true;
 }
 
-Schema SchemaMerger::finish() const {
+Schema SchemaMerger::finish() {
   std::vector<Field> fields;
   for (const Column& column : columns_) {
     fields.emplace_back(column.field).nullable = column.field.nullable || column.schemas != schemas_;
   }
   const bool has_same_columns = first_file_ && std::ranges::equal(fields, first_file_->fields());
-  const Schema merged = has_same_columns ? metadata::fitted(Schema(fields, all_files_.metadata()))
-                                         : metadata::for_other_columns(fields, all_files_.metadata());
+  const Schema merged = has_same_columns ? metadata::fitted(Schema(fields, all_files().metadata()))
+                                         : metadata::for_other_columns(fields, all_files().metadata());
   Metadata entries = merged.metadata();
-  for (const auto& [key, value] : given_metadata_) set_entry(entries, key, value);
+  set_entries(entries, given_metadata_);
   erase_entry(entries, key_types_entry);
   return Schema(std::move(fields), std::move(entries));
 }

@@ -23,7 +23,7 @@ class SchemaMerger {
   /// After all files: a column that folders supply. One that a file stores keeps that file's type.
   void add_key(const Field& key, const std::string& source, bool is_inferred);
 
-  Schema finish() const;
+  Schema finish();
 
  private:
   struct Column {
@@ -34,6 +34,15 @@ class SchemaMerger {
     std::size_t schemas = 0;
   };
 
+  /// Consecutive files: each column as the first that typed it has it, and the metadata that is true of all.
+  struct Run {
+    Schema schema;
+    std::string first_file;
+  };
+
+  void join_last_runs();
+  /// The one run of all files so far.
+  Schema all_files();
   void add_columns(const Schema& schema, const std::string& file, bool are_inferred);
   Column& merge(const Field& field, const std::string& file, bool is_inferred);
 
@@ -41,7 +50,8 @@ class SchemaMerger {
   std::unordered_map<std::string, std::size_t> positions_;
   std::size_t schemas_ = 0;
   std::optional<Schema> first_file_;
-  Schema all_files_;  ///< Each column as the first file that typed it has it, and the metadata that is true of all.
+  /// Joining takes time for every column of both sides, so narrow runs join each other before they join a wide one.
+  std::vector<Run> runs_;
   std::vector<std::string> geometry_columns_;
   Metadata given_metadata_;
 };

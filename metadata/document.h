@@ -9,6 +9,15 @@
 
 namespace inlay::metadata {
 
+/// The new name of each column that gets one, by its old name.
+using NewNames = std::unordered_map<std::string_view, std::string_view>;
+
+/// The new name, if `value` is a string with an old one, and otherwise `value`.
+inline Json renamed_string(const Json& value, const NewNames& names) {
+  const auto found = value.is_string() ? names.find(value.text()) : names.end();
+  return found != names.end() ? Json::string(found->second) : value;
+}
+
 /// One side of a join: its columns, and the JSON document that one tool keeps about them.
 struct JoinInput {
   const Schema& schema;

@@ -28,6 +28,9 @@ inline void set_entry(Metadata& entries, std::string key, std::string value) {
   }
 }
 
+/// As `set_entry` for each of `more`, in linear time.
+void set_entries(Metadata& entries, const Metadata& more);
+
 inline void erase_entry(Metadata& entries, std::string_view key) {
   std::erase_if(entries, [&](const auto& entry) { return entry.first == key; });
 }
@@ -38,10 +41,6 @@ inline bool have_same_metadata(const Field& a, const Field& b) {
 }
 
 /// The pairs that are in both.
-inline Metadata common_entries(const Metadata& a, const Metadata& b) {
-  Metadata common = a;
-  if (a != b) std::erase_if(common, [&](const auto& entry) { return find_metadata(b, entry.first) != entry.second; });
-  return common;
-}
+Metadata common_entries(const Metadata& a, const Metadata& b);
 
 }  // namespace inlay

@@ -144,13 +144,18 @@ Json join(const JoinInput& a, const JoinInput& b) {
   return joined;
 }
 
-Json rename(Json document, std::string_view from, std::string_view to) {
-  Json columns = document["columns"];
-  if (!columns.contains(from)) return document;
-  columns.set(to, columns[from]);
-  columns.erase(from);
+Json rename(Json document, const NewNames& names) {
+  const Json& old = document["columns"];
+  Json columns = Json::object();
+  for (std::size_t i = 0; i < old.names().size(); ++i) {
+    const Json name = renamed_string(Json::string(old.names()[i]), names);
+    // A column that takes the name of one that is no longer there also takes its place.
+    if (names.contains(old.names()[i]) || !columns.contains(name.text())) columns.set(name.text(), old.items()[i]);
+  }
   document.set("columns", std::move(columns));
-  if (document["primary_column"].text() == from) document.set("primary_column", Json::string(to));
+  if (const Json& primary = document["primary_column"]; primary.is_string()) {
+    document.set("primary_column", renamed_string(primary, names));
+  }
   return document;
 }
 

@@ -20,7 +20,7 @@ Meaning column_meaning(const Json& document, const Field& field);
 Json fit(Json document, const Schema& schema);
 /// At least one input has a document, and the columns that both inputs have are of one meaning.
 Json join(const JoinInput& a, const JoinInput& b);
-Json rename(Json document, std::string_view from, std::string_view to);
+Json rename(Json document, const NewNames& names);
 
 /// Drops the bounding boxes, and lists of several geometry types, which only all of the rows are known to fill.
 Json for_some_rows(Json document);

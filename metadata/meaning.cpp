@@ -147,12 +147,13 @@ void check_meaning_kept(const Field& from, const Field& to, PlainTarget plain_ta
                 {.column = to.name});
   }
   const bool are_maps = from.type.id() == TypeId::map && to.type.id() == TypeId::map;
-  const std::span<const Field> sources = (are_maps ? from.type.fields()[0].type : from.type).fields();
+  const DataType& parent = are_maps ? from.type.fields()[0].type : from.type;
+  const std::span<const Field> sources = parent.fields();
   const std::span<const Field> targets = (are_maps ? to.type.fields()[0].type : to.type).fields();
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const bool is_in_place = i < sources.size() && (to.type.is_list() || sources[i].name == targets[i].name);
-    const Field* child = is_in_place ? &sources[i] : find_field(sources, targets[i].name);
-    if (child != nullptr) check_meaning_kept(*child, targets[i], plain_target);
+    const std::optional<std::size_t> child = is_in_place ? i : parent.find(targets[i].name);
+    if (child) check_meaning_kept(sources[*child], targets[i], plain_target);
   }
 }
 

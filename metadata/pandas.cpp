@@ -284,18 +284,17 @@ Json join(const JoinInput& a, const JoinInput& b) {
   return without_categoricals(std::move(joined), b.schema);
 }
 
-Json rename(Json document, std::string_view from, std::string_view to) {
-  const Json old_name = Json::string(from);
+Json rename(Json document, const NewNames& names) {
   std::vector<Json> entries(document["columns"].items().begin(), document["columns"].items().end());
   for (Json& entry : entries) {
-    if (column_name(entry) != from) continue;
+    const Json old_name = Json::string(column_name(entry));
     for (const std::string_view member : {"name", "field_name"}) {
-      if (entry[member] == old_name) entry.set(member, Json::string(to));
+      if (entry[member] == old_name) entry.set(member, renamed_string(old_name, names));
     }
   }
   document.set("columns", Json::array(std::move(entries)));
   std::vector<Json> levels;
-  std::ranges::replace_copy(document["index_columns"].items(), std::back_inserter(levels), old_name, Json::string(to));
+  for (const Json& level : document["index_columns"].items()) levels.push_back(renamed_string(level, names));
   document.set("index_columns", Json::array(std::move(levels)));
   return document;
 }

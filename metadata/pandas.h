@@ -17,7 +17,7 @@ bool is_document(const Json& value);
 Json fit(Json document, const Schema& schema);
 /// At least one input has a document. The result still has to be fitted to the joined columns.
 Json join(const JoinInput& a, const JoinInput& b);
-Json rename(Json document, std::string_view from, std::string_view to);
+Json rename(Json document, const NewNames& names);
 
 /// A RangeIndex is stored only as its start, stop and step, so it labels all the rows in their order, and no others.
 Json without_range_index(Json document);

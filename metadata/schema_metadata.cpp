@@ -19,7 +19,7 @@ struct KnownKey {
   bool (*is_document)(const Json&);
   Json (*fit)(Json, const Schema&);
   Json (*join)(const JoinInput&, const JoinInput&);
-  Json (*rename)(Json, std::string_view, std::string_view);
+  Json (*rename)(Json, const NewNames&);
 };
 
 constexpr KnownKey pandas_key{pandas::key, pandas::is_document, pandas::fit, pandas::join, pandas::rename};
@@ -153,23 +153,20 @@ Schema for_other_columns(std::vector<Field> fields, Metadata entries) {
   return fitted(Schema(std::move(fields), std::move(entries)));
 }
 
-Metadata renamed(Metadata entries, std::string_view from, std::string_view to) {
+Metadata renamed(Metadata entries, std::span<const Field> before, std::span<const Field> after) {
+  NewNames names;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i].name != after[i].name) names.emplace(before[i].name, after[i].name);
+  }
+  if (names.empty()) return entries;
   for (const KnownKey& known : known_keys) {
-    edit(entries, known, [&](const Json& document) { return known.rename(document, from, to); });
+    edit(entries, known, [&](const Json& document) { return known.rename(document, names); });
   }
   return entries;
 }
 
 Schema for_other_names(const Schema& schema, std::vector<Field> fields) {
-  // A field may take a name that another gives up, so all pass through names that none has.
-  const auto interim = [](std::size_t i) { return "\x1Frenamed " + std::to_string(i); };
-  Metadata entries = schema.metadata();
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].name != schema[i].name) entries = renamed(std::move(entries), schema[i].name, interim(i));
-  }
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].name != schema[i].name) entries = renamed(std::move(entries), interim(i), fields[i].name);
-  }
+  Metadata entries = renamed(schema.metadata(), schema.fields(), fields);
   return for_other_columns(std::move(fields), std::move(entries));
 }
 

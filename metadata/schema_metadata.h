@@ -29,8 +29,8 @@ Schema fitted(const Schema& schema);
 /// For fields that were selected, added or retyped, out of those that `entries` describe.
 Schema for_other_columns(std::vector<Field> fields, Metadata entries);
 
-/// For a schema in which the top-level field `from` is now called `to`.
-Metadata renamed(Metadata entries, std::string_view from, std::string_view to);
+/// For a schema whose top-level fields had the names of `before`, and now have those of `after`.
+Metadata renamed(Metadata entries, std::span<const Field> before, std::span<const Field> after);
 
 /// For fields that differ from those of `schema` only in their names, at any depth.
 Schema for_other_names(const Schema& schema, std::vector<Field> fields);

@@ -144,10 +144,10 @@ Json join(const JoinInput& a, const JoinInput& b) {
   return Json::object({{"type", Json::string("struct")}, {"fields", Json::array(std::move(entries))}});
 }
 
-Json rename(Json document, std::string_view from, std::string_view to) {
+Json rename(Json document, const NewNames& names) {
   std::vector<Json> entries(document["fields"].items().begin(), document["fields"].items().end());
   for (Json& entry : entries) {
-    if (entry["name"] == Json::string(from)) entry.set("name", Json::string(to));
+    if (entry["name"].is_string()) entry.set("name", renamed_string(entry["name"], names));
   }
   document.set("fields", Json::array(std::move(entries)));
   return document;

@@ -16,7 +16,7 @@ bool is_document(const Json& value);
 Json fit(Json document, const Schema& schema);
 /// At least one input has a document. The result still has to be fitted to the joined columns.
 Json join(const JoinInput& a, const JoinInput& b);
-Json rename(Json document, std::string_view from, std::string_view to);
+Json rename(Json document, const NewNames& names);
 
 /// Whether the entry tells Spark to rebase dates and timestamps from its legacy calendar. inlay's values are always in
 /// the proleptic Gregorian calendar, so that would shift them.

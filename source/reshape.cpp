@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "base/fail.h"
+#include "columnar/shared_nulls.h"
 #include "compute/bound_filter.h"
 #include "compute/cast.h"
 
@@ -39,7 +40,8 @@ class ReshapedScan final : public Scan {
         request_(std::move(request)),
         reshaping_(std::move(reshaping)),
         filter_(reshaping_.filter, reshaping_.tested),
-        rows_left_(request_.limit.value_or(UINT64_MAX)) {
+        rows_left_(request_.limit.value_or(UINT64_MAX)),
+        nulls_(request_.allocator) {
     if (!filter_.empty()) request_.limit.reset();
   }
 
@@ -103,8 +105,10 @@ class ReshapedScan final : public Scan {
         continue;
       }
       in_column(field.name, [&] {
-        columns.push_back(index ? compute::cast(batch.column(*index), own[*index], field, request_.allocator)
-                                : filler(field, batch.num_rows()));
+        if (index)
+          return columns.push_back(compute::cast(batch.column(*index), own[*index], field, request_.allocator));
+        const bool is_null = field.nullable && !reshaping_.constants.contains(field.name);
+        columns.push_back(is_null ? nulls_.of(field.type, batch.num_rows()) : filler(field, batch.num_rows()));
       });
     }
     const Schema given = keeps_dictionaries ? with_types_of(schema, columns) : schema;
@@ -130,6 +134,7 @@ class ReshapedScan final : public Scan {
   RecordBatch unread_;
   std::uint64_t rows_left_;
   compute::DictionaryFilterCache filter_cache_;
+  SharedNulls nulls_;
   std::map<const Field*, Array> runs_;
 };
 

@@ -213,9 +213,10 @@ class AvroWriter final : public FormatWriter {
     for (std::size_t i = 0; i < batch.num_columns(); ++i) {
       std::vector<Array> dictionaries;
       list_dictionaries(batch.column(i), dictionaries);
-      if (std::ranges::equal(dictionaries, valid_dictionaries_[i], is_same_memory)) continue;
-      for (const Array& entries : dictionaries) in_column(batch.schema()[i].name, [&] { entries.validate(); });
-      valid_dictionaries_[i] = std::move(dictionaries);
+      valid_dictionaries_[i].resize(dictionaries.size());
+      for (std::size_t j = 0; j < dictionaries.size(); ++j) {
+        in_column(batch.schema()[i].name, [&] { valid_dictionaries_[i][j].validate(dictionaries[j]); });
+      }
     }
   }
 
@@ -250,7 +251,7 @@ class AvroWriter final : public FormatWriter {
   const std::unique_ptr<OutputStream> output_;
   std::uint64_t bytes_written_ = 0;
   bool is_closed_ = false;
-  std::vector<std::vector<Array>> valid_dictionaries_;  // For each column.
+  std::vector<std::vector<DictionaryWatch>> valid_dictionaries_;  // For each column.
 
   const std::size_t most_task_bytes_;
   std::vector<RecordBatch> gathered_;

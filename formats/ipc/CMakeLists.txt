@@ -5,5 +5,5 @@ add_custom_command(
   DEPENDS arrow.fbs)
 
 inlay_add_layer(ipc USES base columnar compression io metadata source GENERATED ${generated}/arrow_generated.h
-                SMALL)
+                SMALL EXCEPT flatten.cpp hidden_values.cpp)
 target_include_directories(inlay_ipc SYSTEM PRIVATE ${generated})

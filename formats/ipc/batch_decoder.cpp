@@ -237,6 +237,7 @@ void BatchDecoder::add_dictionary(Message message, bool may_replace) {
   if (!batch->is_delta()) {
     if (exists && !may_replace) fail(ErrorKind::corrupt, "dictionary {} is given twice", batch->id());
     dictionary.decoded.reset();
+    dictionary.grown.reset();
     dictionary.pending.clear();
   }
   dictionary.pending.push_back(std::move(message));
@@ -249,14 +250,18 @@ void BatchDecoder::decode_pending_dictionaries(const DataType& type, const Dicti
   Dictionary& dictionary = dictionaries_.at(ids.id);
   if (dictionary.pending.empty()) return;
   decode_pending_dictionaries(dictionary.values.type, dictionary.ids);
-  std::vector<Array> pieces;
-  if (dictionary.decoded) pieces.push_back(*dictionary.decoded);
   for (const Message& message : dictionary.pending) {
     const BodyReader body(*this, message, *message.header->header_as_DictionaryBatch()->data());
     const std::size_t only = 0;
-    pieces.push_back(body.read({&dictionary.values, 1}, {&dictionary.ids, 1}, {&only, 1})[0]);
+    const Array entries = body.read({&dictionary.values, 1}, {&dictionary.ids, 1}, {&only, 1})[0];
+    if (!dictionary.decoded) {
+      dictionary.decoded = entries;
+      continue;
+    }
+    if (!dictionary.grown) dictionary.grown.emplace(dictionary.values.type, allocator_).append(*dictionary.decoded);
+    dictionary.grown->append(entries);
   }
-  dictionary.decoded = concatenate(pieces, allocator_);
+  if (dictionary.grown) dictionary.decoded = dictionary.grown->array();
   dictionary.pending.clear();
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "formats/ipc/growing_array.h"
 #include "formats/ipc/schema.h"
 
 namespace inlay::ipc {
@@ -36,7 +37,8 @@ class BatchDecoder {
     Field values;
     DictionaryIds ids;  ///< Of the values.
     std::optional<Array> decoded{};
-    std::vector<Message> pending{};  ///< What follows `decoded`.
+    std::optional<GrowingArray> grown{};  ///< The same values, once a delta has come.
+    std::vector<Message> pending{};       ///< What follows `decoded`.
   };
   class BodyReader;
 

@@ -24,6 +24,8 @@ namespace {
 constexpr std::array<std::uint8_t, message_alignment> zero_padding{};
 /// A smaller batch is encoded by one thread.
 constexpr std::size_t large_batch_bytes = std::size_t{128} << 10;
+/// A stream sends a shorter dictionary whole when it grows, since some readers take no deltas.
+constexpr std::size_t min_entries_for_deltas = 4096;
 
 Bytes padding_after(std::size_t size) { return Bytes(zero_padding).first(round_up(size, message_alignment) - size); }
 
@@ -71,7 +73,7 @@ class Writer final : public RecordBatchWriter {
     const int threads = batch.byte_size() >= large_batch_bytes ? options_.threads : 1;
     FlatArrays arrays = flatten_batch(batch, threads);
     send_changed_dictionaries();
-    send_arrays(std::move(arrays), batch.num_rows(), std::nullopt, threads);
+    send_arrays(std::move(arrays), batch.num_rows(), nullptr, threads);
   }
 
   void close() override {
@@ -98,9 +100,10 @@ class Writer final : public RecordBatchWriter {
   struct Dictionary {
     const DictionaryIds* ids;
     SharedDictionary shared;             ///< In a file.
-    std::optional<Array> checked{};      ///< The last that was validated, as it was given.
+    DictionaryWatch given{};             ///< Has validated them.
     std::optional<Array> latest{};       ///< In a stream.
-    std::optional<FlatArrays> unsent{};  ///< `latest`, until it is written.
+    std::optional<FlatArrays> unsent{};  ///< The entries of `latest` from `first_unsent` on, until they are written.
+    std::size_t first_unsent = 0;
   };
 
   bool is_file() const noexcept { return options_.format == IpcFormat::file; }
@@ -153,24 +156,29 @@ class Writer final : public RecordBatchWriter {
   DictionaryHook dictionary_hook() {
     return [this](const Array& given, const DictionaryIds& ids) {
       Dictionary& dictionary = dictionary_for(ids);
-      if (!dictionary.checked || !is_same_memory(*dictionary.checked, given.dictionary())) {
-        given.dictionary().validate();
-        dictionary.checked = given.dictionary();
-      }
+      dictionary.given.validate(given.dictionary());
       const bool is_kept_whole = options_.keep_unused_entries || given.type().is_ordered();
+      if (is_file()) return adopt_into_file(dictionary.shared, given, is_kept_whole);
       Array array = is_kept_whole ? given : without_unused_entries(given, options_.allocator);
-      if (is_file()) return adopt_into_file(dictionary.shared, array);
-      if (!dictionary.latest || !is_same_memory(*dictionary.latest, array.dictionary())) {
-        dictionary.unsent = flatten_dictionary(array.dictionary(), ids);
-        dictionary.latest = array.dictionary();
-      }
+      update_in_stream(dictionary, array.dictionary());
       return array;
     };
   }
 
-  static Array adopt_into_file(SharedDictionary& shared, const Array& array) {
+  void update_in_stream(Dictionary& dictionary, const Array& entries) {
+    const bool is_extension = dictionary.latest && starts_with_memory(entries, *dictionary.latest);
+    const std::size_t known = is_extension ? dictionary.latest->length() : 0;
+    if (is_extension && known == entries.length()) return;
+    // Arrow's readers refuse the deltas of a dictionary that holds another.
+    const std::size_t first = known >= min_entries_for_deltas && !entries.type().is_nested() ? known : 0;
+    dictionary.unsent = flatten_dictionary(entries.slice(first, entries.length() - first), *dictionary.ids);
+    dictionary.first_unsent = first;
+    dictionary.latest = entries;
+  }
+
+  static Array adopt_into_file(SharedDictionary& shared, const Array& array, bool is_kept_whole) {
     try {
-      return shared.adopt(array);
+      return shared.adopt(array, is_kept_whole ? SharedDictionary::Entries::all : SharedDictionary::Entries::used);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::invalid_input) throw;
       fail(error.kind(), "{}; an Arrow file has one dictionary for each column, unlike an Arrow stream",
@@ -182,7 +190,8 @@ class Writer final : public RecordBatchWriter {
   void send_changed_dictionaries() {
     for (auto& [id, dictionary] : dictionaries_) {
       if (!dictionary.unsent) continue;
-      send_arrays(*dictionary.unsent, dictionary.latest->length(), id, options_.threads);
+      send_arrays(*dictionary.unsent, dictionary.latest->length() - dictionary.first_unsent, &dictionary,
+                  options_.threads);
       dictionary.unsent.reset();
     }
   }
@@ -200,7 +209,8 @@ class Writer final : public RecordBatchWriter {
     send_changed_dictionaries();
   }
 
-  void send_arrays(FlatArrays arrays, std::size_t rows, std::optional<std::int64_t> dictionary_id, int threads) {
+  /// As the entries of `dictionary`, or as a record batch if that is null.
+  void send_arrays(FlatArrays arrays, std::size_t rows, const Dictionary* dictionary, int threads) {
     std::vector<Buffer>& buffers = arrays.buffers;
     const bool is_compressed = options_.compression != Compression::uncompressed;
     if (is_compressed) {
@@ -224,13 +234,15 @@ class Writer final : public RecordBatchWriter {
                                                                  : flatbuf::CompressionType::LZ4_FRAME;
     const auto compression = is_compressed ? CreateBodyCompression(builder, codec) : 0;
     const auto batch = CreateRecordBatch(builder, static_cast<std::int64_t>(rows), nodes, listed, compression, counts);
-    const auto content = dictionary_id ? CreateDictionaryBatch(builder, *dictionary_id, batch).Union() : batch.Union();
-    const Buffer header = finish_header(
-        builder, dictionary_id ? flatbuf::MessageHeader::DictionaryBatch : flatbuf::MessageHeader::RecordBatch, content,
-        body_length);
+    const bool is_batch = dictionary == nullptr;
+    const auto content =
+        is_batch ? batch.Union()
+                 : CreateDictionaryBatch(builder, dictionary->ids->id, batch, dictionary->first_unsent != 0).Union();
+    const Buffer header =
+        finish_header(builder, is_batch ? flatbuf::MessageHeader::RecordBatch : flatbuf::MessageHeader::DictionaryBatch,
+                      content, body_length);
 
-    if (is_file())
-      (dictionary_id ? dictionary_blocks_ : batch_blocks_).emplace_back(position_, header.size(), body_length);
+    if (is_file()) (is_batch ? batch_blocks_ : dictionary_blocks_).emplace_back(position_, header.size(), body_length);
     send_message(header, body);
   }
 

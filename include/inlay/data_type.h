@@ -112,6 +112,8 @@ class INLAY_API DataType {
   /// A struct's fields, a list's item or a map's entries.
   std::span<const Field> fields() const& noexcept;
   detail::OwningSpan<Field> fields() const&& noexcept;
+  /// The position of a struct's first field of that name. Other types have none.
+  std::optional<std::size_t> find(std::string_view name) const;
   TypeId index_type() const noexcept;
   /// A dictionary's values; any other type is its own.
   const DataType& value_type() const& noexcept;

@@ -24,6 +24,9 @@ class Expression;
 class RecordBatch;
 class Table;
 struct ExpressionNode;
+namespace compute {
+struct ExpressionMemo;
+}
 
 /// A constant in a filter. It has no type until it meets a column, and then compares exactly: `n >= 1.5` on integers
 /// keeps 2 and drops 1. Dates, times, timestamps, durations and UUIDs are held as text, such as "2019-01-31".
@@ -116,7 +119,7 @@ class INLAY_API Expression {
   Expression() noexcept = default;
   /// A boolean column is a condition.
   Expression(const ColumnRef& column);
-  explicit Expression(std::shared_ptr<const ExpressionNode> node) noexcept : node_(std::move(node)) {}
+  explicit Expression(std::shared_ptr<const ExpressionNode> node);
 
   static Expression compare(const ColumnRef& left, Comparison comparison, const Literal& right);
   static Expression compare(const Literal& left, Comparison comparison, const ColumnRef& right);
@@ -136,7 +139,10 @@ class INLAY_API Expression {
   const ExpressionNode& node() const noexcept;
 
  private:
+  friend compute::ExpressionMemo;
+
   std::shared_ptr<const ExpressionNode> node_;
+  std::shared_ptr<compute::ExpressionMemo> memo_;
 };
 
 /// One operation of a filter. `between` is a conjunction of two comparisons, and `is_not_null` a negation.

@@ -24,9 +24,7 @@ BatchSizing batch_sizing_for(const ReadOptions& options, std::size_t available) 
 }
 
 /// `=` and `IN` often match nothing within a row group's bounds, where a range nearly always does.
-bool is_lookup(const Condition& condition) {
-  return !condition.test.may_match([](std::size_t /*column*/, const Array& /*values*/) { return false; });
-}
+bool is_lookup(const Condition& condition) { return condition.test.is_lookup(); }
 
 /// Cuts the chosen row groups into windows, and delivers their batches in order.
 class FileScan final : public Scan {

@@ -1,6 +1,7 @@
 #include "parquet/read/pruning.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/fail.h"
 #include "parquet/format/geospatial_statistics.h"
@@ -133,13 +134,20 @@ void prune_by_page_index(const ScanPlan& plan, const Condition& condition, RowGr
   group.rows = rows_in_matching_ranges(group.rows, cuts, condition.test.match_statistics(bounds, cuts.size() - 1));
 }
 
-bool passes_bloom_filters(const ScanPlan& plan, const Condition& condition, RowGroupChunks& chunks) {
+bool passes_bloom_filters(const ScanPlan& plan, const Condition& condition, RowGroupChunks& chunks, std::int64_t rows) {
   if (!plan.context.file->quirks().trusts(StatisticsKind::bloom_filters)) return true;
+  std::map<std::size_t, std::optional<BloomFilter>> filters;
+  // With more values to look up than there are rows, it is quicker to test those.
+  constexpr std::int64_t values_always_probed = 1024;
+  std::int64_t probes_left = std::max(rows, values_always_probed);
   return condition.test.may_match([&](std::size_t column, const Array& values) {
     const std::optional<std::size_t> leaf = leaf_tested(plan, condition, column);
-    if (!leaf) return true;
+    probes_left -= static_cast<std::int64_t>(values.length());
+    if (!leaf || probes_left < 0) return true;
     const ChunkSource& chunk = chunks[*leaf];
-    const auto filter = read_unless_damaged(chunk, [&] { return plan.context.file->read_bloom_filter(chunk.info()); });
+    const auto [entry, is_new] = filters.try_emplace(column);
+    std::optional<BloomFilter>& filter = entry->second;
+    if (is_new) filter = read_unless_damaged(chunk, [&] { return plan.context.file->read_bloom_filter(chunk.info()); });
     if (!filter) return true;
     for (std::size_t row = 0; row < values.length(); ++row) {
       const std::optional<std::string> value = stored_form(chunk.leaf(), values, row);
@@ -187,8 +195,9 @@ void prune_by_indexes(const ScanPlan& plan, RowGroupChunks& chunks, RowGroupSele
   for (const std::size_t number : group.conditions) {
     if (!group.rows.empty()) prune_by_page_index(plan, plan.conditions[number], chunks, group);
   }
+  const std::int64_t rows = plan.context.file->rows_in(group.row_group);
   for (const std::size_t number : group.conditions) {
-    if (!group.rows.empty() && !passes_bloom_filters(plan, plan.conditions[number], chunks)) group.rows.clear();
+    if (!group.rows.empty() && !passes_bloom_filters(plan, plan.conditions[number], chunks, rows)) group.rows.clear();
   }
   // From a remote file, a dictionary on its own would cost another round trip.
   if (plan.context.file->bytes().is_remote()) return;

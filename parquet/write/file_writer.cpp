@@ -153,8 +153,10 @@ class FileWriter::State {
     const std::vector<FieldNode> fields = bind_fields(message_type, batch.schema());
     check_same_meaning(fields_, fields);
     std::vector<LeafSource> sources = leaf_sources(fields, batch);
-    for (std::size_t column = 0; column < sources.size(); ++column)
-      check_leaf(sources[column], plans[column], limits_, 1, {});
+    for (std::size_t column = 0; column < sources.size(); ++column) {
+      DictionaryWatch dictionary;
+      check_leaf(sources[column], dictionary, plans[column], limits_, 1, {});
+    }
   }
 
   void wait_for_pages() {
@@ -313,9 +315,11 @@ class FileWriter::State {
       return sources;
     }
     const std::size_t rough_size = batch.num_rows() * sources.size();
+    dictionaries_.resize(sources.size());
     try {
       parallel_for(sources.size(), threads_for(rough_size, sources.size(), cutter.threads()), [&](std::size_t column) {
-        check_leaf(sources[column], plans[column], limits_, cutter.threads(), budget.allocator());
+        check_leaf(sources[column], dictionaries_[column], plans[column], limits_, cutter.threads(),
+                   budget.allocator());
       });
     } catch (const Error& error) {
       Place where = error.place();
@@ -361,6 +365,7 @@ class FileWriter::State {
   std::vector<thrift::SortingColumn> sorting_columns_;
   std::optional<compute::OrderCheck> order_check_;
   FooterMetadata footer_;
+  std::vector<DictionaryWatch> dictionaries_;  // For each column.
   std::vector<FieldNode> fields_;
   VariantColumns variants_;
   std::optional<WriteOptions> options_for_shredding_;  ///< Kept until that has been chosen.

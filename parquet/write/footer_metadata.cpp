@@ -59,7 +59,13 @@ void FooterMetadata::set_schema(std::vector<Field> fields, Metadata entries) {
 void FooterMetadata::set_fields(std::vector<Field> fields) { set_schema(std::move(fields), schema_.metadata()); }
 
 void FooterMetadata::set(std::string key, std::string value) {
-  set_entry(own_entries_, std::move(key), std::move(value));
+  if (own_entries_.size() == own_entries_.capacity()) {  // Before the list grows, a key set twice gives up its room.
+    Metadata distinct;
+    set_entries(distinct, own_entries_);
+    distinct.reserve(2 * distinct.size());
+    own_entries_ = std::move(distinct);
+  }
+  own_entries_.emplace_back(std::move(key), std::move(value));
   has_changed_ = true;
 }
 
@@ -139,7 +145,7 @@ std::optional<Metadata> FooterMetadata::take_if_changed() {
   Metadata entries = size_ ? metadata::for_file(fitted, size_->rows, size_->row_groups).metadata()
                            : metadata::for_any_row_count(fitted).metadata();
   erase_entry(entries, arrow_schema_key);
-  for (const auto& [key, value] : own_entries_) set_entry(entries, key, value);
+  set_entries(entries, own_entries_);
   if (stores_arrow_schema_ && !find_metadata(entries, arrow_schema_key)) {
     std::string encoded = encode_arrow_schema(Schema({shown.fields().begin(), shown.fields().end()}, entries));
     entries.emplace_back(arrow_schema_key, std::move(encoded));

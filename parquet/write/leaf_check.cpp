@@ -22,7 +22,7 @@ constexpr std::size_t max_row_bytes = std::size_t{5} << 28;
 }
 
 /// Reads only the slots that the batch spans, so that writing a large array slice by slice takes linear time.
-void check_arrays(const LeafSource& source, std::size_t rows, int threads) {
+void check_arrays(const LeafSource& source, DictionaryWatch& dictionary, std::size_t rows, int threads) {
   const std::span<const LeafSource::Step> steps = source.steps();
   ItemRange slots{0, rows};
   for (std::size_t depth = 0; depth < steps.size(); ++depth) {
@@ -39,7 +39,10 @@ void check_arrays(const LeafSource& source, std::size_t rows, int threads) {
   if (!source.is_dictionary()) return;
   checked_offset<std::uint32_t>(source.values().length());
   try {
-    source.values().validate();
+    // The watch keeps a dictionary alive, which pays only for one that is much work beside the rows.
+    constexpr std::size_t few_entries = 4096;
+    const bool is_long = source.values().length() > std::max(slots.count, few_entries);
+    is_long ? dictionary.validate(source.values()) : source.values().validate();
   } catch (const Error& error) {
     fail(error.kind(), "in the dictionary, {}", error.message());
   }
@@ -121,12 +124,12 @@ Buffer find_used_entries(const LeafSource& source, std::size_t rows, const Alloc
 
 }  // namespace
 
-void check_leaf(LeafSource& source, const ColumnPlan& plan, const Limits& limits, int threads,
-                const AllocatorPtr& allocator) {
+void check_leaf(LeafSource& source, DictionaryWatch& dictionary, const ColumnPlan& plan, const Limits& limits,
+                int threads, const AllocatorPtr& allocator) {
   const std::size_t rows = source.steps()[0].array->length();
   at_place([&] { return Place{.column = plan.column->dotted_path()}; },
            [&] {
-             check_arrays(source, rows, threads);
+             check_arrays(source, dictionary, rows, threads);
              check_map_keys(source, rows);
              source.measure_strings();
              check_row_sizes(source, rows, limits);

@@ -10,6 +10,7 @@
 #include "base/words.h"
 #include "columnar/layouts.h"
 #include "columnar/map_keys.h"
+#include "columnar/shared_nulls.h"
 
 namespace inlay::text {
 namespace {
@@ -22,7 +23,8 @@ class ShredConverter {
         cell_text_(shredder.cell_text()),
         rules_(rules),
         allocator_(rules.allocator),
-        wants_arrays_(wants_arrays) {}
+        wants_arrays_(wants_arrays),
+        empty_arrays_(allocator_) {}
 
   JsonArray convert(Shred& shred) const {
     JsonArray result{.evidence = {.name = std::string(shred.name), .shapes = shred.shapes}};
@@ -62,6 +64,10 @@ class ShredConverter {
     const JsonColumn& column = *shred.column;
     const Cells cells{cell_text_, shred.cells};
     ColumnEvidence& seen = result.evidence.scalars = column.evidence;
+    if (shred.cells.empty()) {
+      if (wants_arrays_) result.array = empty_arrays_.of(column.converter->field().type, 0);
+      return;
+    }
     if (column.is_inferred) narrow_by_shapes(shred, result.evidence);
     if (!wants_arrays_ && column.is_inferred) return column.converter->sniff(cells, seen, allocator_);
 
@@ -160,14 +166,14 @@ class ShredConverter {
 
   void convert_structs(Shred& shred, JsonArray& result) const {
     std::vector<Array> children;
-    std::vector<Array> absent_members;
+    SharedNulls nulls(allocator_);
     for (const auto& member : shred.members) {
       const bool is_absent = member->length == 0;
       if (wants_arrays_ && !is_absent) member->fill_to(shred.length);
       JsonArray child = convert(*member);
       result.evidence.members.push_back(std::move(child.evidence));
       if (!wants_arrays_ || member->column == nullptr || member->role == JsonRole::skipped) continue;
-      if (is_absent) child.array = shared_nulls(child.array.type(), shred.length, absent_members);
+      if (is_absent) child.array = nulls.of(child.array.type(), shred.length);
       refuse_nulls(*member, child, [&](std::size_t row) { return shred.presence[row] != 0; });
       std::ranges::move(child.errors, std::back_inserter(result.errors));
       children.push_back(std::move(child.array));
@@ -176,13 +182,6 @@ class ShredConverter {
     if (!wants_arrays_) return;
     const bool is_struct = shred.column->field.type.is_nested();
     result.array = is_struct ? nested_array(shred, {}, std::move(children)) : empty_objects(shred);
-  }
-
-  /// Sparse rows may lack thousands of columns, so those of one flat type share their memory.
-  Array shared_nulls(const DataType& type, std::size_t length, std::vector<Array>& made) const {
-    if (type.is_nested()) return Array::nulls(type, length, allocator_);
-    const auto found = std::ranges::find_if(made, [&](const Array& array) { return array.type() == type; });
-    return found != made.end() ? *found : made.emplace_back(Array::nulls(type, length, allocator_));
   }
 
   Array empty_objects(const Shred& shred) const {
@@ -265,6 +264,7 @@ class ShredConverter {
   const JsonRules& rules_;
   const AllocatorPtr& allocator_;
   bool wants_arrays_;
+  mutable SharedNulls empty_arrays_;
 };
 
 }  // namespace

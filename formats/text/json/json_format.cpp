@@ -38,6 +38,26 @@ class JsonPlan final : public Plan {
   bool is_undecided_;
 };
 
+/// The columns at or below a place that have a value in a block. The others take no memory there.
+std::size_t count_used_leaves(const JsonEvidence& seen) noexcept {
+  std::size_t count = 0;
+  for (const auto* below : {&seen.members, &seen.items, &seen.map_values}) {
+    for (const JsonEvidence& child : *below) count += count_used_leaves(child);
+  }
+  return std::max<std::size_t>(count, seen.shapes != 0 ? 1 : 0);
+}
+
+/// Names that are really data, such as ids, would make a table whose size is the square of the input's.
+void refuse_sparse_rows(std::size_t columns, std::size_t mean_row_bytes) {
+  constexpr std::size_t columns_always_allowed = 20'000;
+  constexpr std::size_t most_columns_per_byte = 1'000;
+  if (columns <= std::max(columns_always_allowed, most_columns_per_byte * mean_row_bytes)) return;
+  fail(ErrorKind::limit,
+       "rows of about {} bytes have {} different names or more, which would make a table of almost only nulls; option "
+       "`row_column` reads each row as one Variant, and option `schema` chooses columns",
+       mean_row_bytes, columns);
+}
+
 /// Enough rows to repay the work for each column, and few enough that sparse rows' nulls do not fill the memory.
 std::size_t good_block_size(std::size_t row_bytes, std::size_t columns) noexcept {
   constexpr std::size_t cached_bytes = std::size_t{256} << 10;
@@ -145,8 +165,12 @@ class JsonFormat final : public Format {
       JsonColumn inferred = JsonColumn::infer(seen_, rules_, nullptr);
       if (!inferred.reads_as(plan_->rows())) adopt(std::move(inferred));
     }
+    rows_learnt_ += block.row_count;
+    bytes_learnt_ += block.byte_count;
+    if (!given_ && rows_learnt_ != 0) refuse_sparse_rows(leaves_, bytes_learnt_ / rows_learnt_);
+    most_leaves_used_ = std::max(most_leaves_used_, count_used_leaves(block.rows));
     // Inferred blocks start small, because the first rows cannot tell how many columns will come.
-    block_size_ = std::min(good_block_size(row_bytes_, leaves_), 2 * block_size_);
+    block_size_ = std::min(good_block_size(row_bytes_, most_leaves_used_), 2 * block_size_);
   }
 
   std::shared_ptr<const Plan> plan() override { return plan_; }
@@ -209,7 +233,10 @@ class JsonFormat final : public Format {
   std::size_t input_count_ = 0;
   bool has_only_lone_rows_ = true;
   std::size_t row_bytes_ = 32;
+  std::size_t rows_learnt_ = 0;
+  std::size_t bytes_learnt_ = 0;
   std::size_t leaves_ = 1;
+  std::size_t most_leaves_used_ = 1;  // By one block.
   std::size_t block_size_ = smallest_block_size;
 };
 
