@@ -76,7 +76,7 @@ std::shared_ptr<OutputStream> open_output(Destination destination, const FileLay
     return std::move(*stream);
   }
   const std::string& path = std::get<std::string>(destination);
-  CreateOptions create{.recoverable = true};
+  CreateOptions create{.recoverable = true, .sync = options.sync};
   if (!options.replace) create.expected_version = "";
   // Of two writers that append at once, the second to close fails rather than drop the rows of the first.
   if (options.append) create.expected_version = layout.appended_to ? layout.appended_to->file().version() : "";
