@@ -132,7 +132,7 @@ class CaseSplitter {
   /// (...)`, which decides most rows, pages and bloom filters by itself.
   Predicate guarded_cases(const OperandIndex& index, Positions guarded_columns) const {
     std::vector<std::size_t> all;
-    CasePredicate choice{.cuts = index.cuts, .keeps_null_and_nan = is_and_};
+    CasePredicate choice{.cuts = index.cuts, .cases = {}, .keeps_null_and_nan = is_and_};
     for (const std::vector<std::size_t>& members : index.cases) {
       const RangePredicate& first = *test_in(operands_[members[0]], index.cuts.column);
       const auto has_same_test = [&](std::size_t member) { return *test_in(operands_[member], first.column) == first; };

@@ -69,8 +69,8 @@ struct Junction {
 
 /// As SQL's CASE: the interval in which one column's value lies chooses the predicate that decides the row.
 struct CasePredicate {
-  RangePredicate cuts{};           ///< Only its column and its edges count.
-  std::vector<Predicate> cases{};  ///< One for each interval.
+  RangePredicate cuts{};         ///< Only its column and its edges count.
+  std::vector<Predicate> cases;  ///< One for each interval.
   bool keeps_null_and_nan = false;
 };
 
