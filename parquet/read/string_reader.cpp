@@ -70,6 +70,40 @@ std::size_t total_size(SliceSpan slices) {
   for (std::size_t done = step; done < size; done += step) std::memcpy(to + done, from + done, step);
 }
 
+/// A block of values that are not null.
+struct DenseValues {
+  const std::uint8_t* bytes;
+  std::size_t count;
+  std::size_t longest;
+  std::size_t max_bytes;
+  bool are_adjacent = false;  ///< If so, they take exactly `max_bytes`.
+};
+
+/// Copies the values to `to` from the offset `end` on, writes where each ends, and returns where the last does.
+/// Everything is passed by value, or else each store of bytes would make the compiler load it again.
+template <class Offset, class SliceAt>
+std::size_t copy_dense(const DenseValues values, const SliceAt slice_at, std::uint8_t* to, std::size_t end,
+                       Offset* ends) {
+  const auto copy_each = [&](const auto copy) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < values.count; ++i) {
+      const ByteSlice value = slice_at(i);
+      copy(values.bytes + value.start, value.size, to + end);
+      end += value.size;
+      ends[i] = static_cast<Offset>(end);
+    }
+    return end;
+  };
+  if (values.are_adjacent) {
+    std::memcpy(to + end, values.bytes + slice_at(0).start, values.max_bytes);
+    return copy_each([](auto... /*copied*/) {});
+  }
+  // One size of copy for the whole block leaves no branch to mispredict.
+  if (values.longest <= 16) return copy_each([](auto* from, auto /*size*/, auto* out) { std::memcpy(out, from, 16); });
+  if (values.longest <= 32) return copy_each([](auto* from, auto /*size*/, auto* out) { std::memcpy(out, from, 32); });
+  return copy_each([](auto... value) { copy_value(value...); });
+}
+
 /// Writes where each slot ends. `dense` has the start of the first value, and then the end of each.
 template <class Offset>
 void spread_offsets(const Offset* dense, BitSpan slots, Offset* out) {
@@ -163,15 +197,6 @@ class OffsetsReader final : public StringReader {
   void append_nulls(std::size_t count) override { offsets_.append(count, offsets_.back()); }
 
  private:
-  /// A block of values that are not null.
-  struct DenseValues {
-    const std::uint8_t* bytes;
-    std::size_t count;
-    std::size_t longest;
-    std::size_t max_bytes;
-    bool are_adjacent = false;  ///< If so, they take exactly `max_bytes`.
-  };
-
   void append(const SlicedBytes& values, BitSpan slots) override {
     const auto slice_at = [slices = values.slices](std::size_t i) { return slices[i]; };
     const std::size_t count = values.slices.size();
@@ -197,26 +222,7 @@ class OffsetsReader final : public StringReader {
     Offset* const offsets = offsets_.extend(slots.size);
     Offset* const ends = slots.data != nullptr ? dense.items + 1 : offsets;
     const std::size_t first = bytes_.size();
-    std::size_t end = first;
-    const auto copy_each = [&, count = values.count, from = values.bytes, to = bytes_.data()](const auto& copy) {
-      for (std::size_t i = 0; i < count; ++i) {
-        const ByteSlice value = slice_at(i);
-        copy(from + value.start, value.size, to + end);
-        end += value.size;
-        ends[i] = static_cast<Offset>(end);
-      }
-    };
-    // One size of step for the whole block leaves no branch to mispredict, unless the values are long.
-    if (values.are_adjacent) {
-      std::memcpy(bytes_.data() + first, values.bytes + slice_at(0).start, values.max_bytes);
-      copy_each([](auto... /*copied*/) {});
-    } else if (values.longest <= 16) {
-      copy_each([](auto* from, std::size_t /*size*/, auto* to) { std::memcpy(to, from, 16); });
-    } else if (values.longest <= 32) {
-      copy_each([](auto* from, std::size_t /*size*/, auto* to) { std::memcpy(to, from, 32); });
-    } else {
-      copy_each([](auto... value) { copy_value(value...); });
-    }
+    const std::size_t end = copy_dense(values, slice_at, bytes_.data(), first, ends);
     budget_->spend(end - first);
     bytes_.resize(checked_offset<Offset>(end));
     if (slots.data == nullptr) return;
