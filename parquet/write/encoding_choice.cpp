@@ -26,14 +26,25 @@ std::size_t sample_count(std::size_t count, std::size_t plain_size) noexcept {
   return plain_size <= sample_bytes ? count : std::max<std::size_t>(1, count * sample_bytes / plain_size);
 }
 
+/// What `encoded` values count for where encodings are compared: their compressed size, as a rule. Integers that only
+/// the codec makes small, such as the deltas of long runs, count for more. They take several times as long to read as
+/// the runs of a dictionary's indices, which are nearly as small.
+double weight_of(const ColumnPlan& plan, Bytes encoded, const AllocatorPtr& allocator) {
+  constexpr double weight_of_removed_byte = 0.25;
+  const auto size = static_cast<double>(compressed_size_of(plan, encoded, allocator));
+  const bool weighs_deltas = std::ranges::count(plan.direct_encodings, Encoding::delta_binary_packed) != 0;
+  return weighs_deltas ? size + weight_of_removed_byte * (static_cast<double>(encoded.size()) - size) : size;
+}
+
+/// Later candidates are slower to decode, so a small gain does not count.
 DirectCost measure_direct(const ColumnPlan& plan, Bytes plain, std::size_t count, const AllocatorPtr& allocator) {
   DirectCost best{Encoding::plain, HUGE_VAL};
   ByteVector encoded(allocator);
   for (const Encoding candidate : plan.direct_encodings) {
     encoded.clear();
     encoding::append_encoded(candidate, plan.format, plain, count, encoded);
-    const auto size = static_cast<double>(compressed_size_of(plan, encoded, allocator));
-    if (size < best.size) best = {candidate, size};
+    const double size = weight_of(plan, encoded, allocator);
+    if (size + size / 32 < best.size) best = {candidate, size};
   }
   return best;
 }
