@@ -70,8 +70,10 @@ class PlanBuilder {
     plan_.leaves.reserve(chosen.size());
     for (const ChosenField& field : chosen) {
       const bool is_binary = std::ranges::count(options_.as_binary, field.node.field.name) != 0;
-      const Field& stored = plan_.fields[add_field(field, options_.strings, is_binary)].field;
-      fields.push_back(field.projected ? with_projected_variants(stored, *field.projected, options_.strings) : stored);
+      const bool keeps_offsets = options_.strings == StringLayout::automatic && !field.node.children.empty();
+      const StringLayout strings = keeps_offsets ? StringLayout::offsets : options_.strings;
+      const Field& stored = plan_.fields[add_field(field, strings, is_binary)].field;
+      fields.push_back(field.projected ? with_projected_variants(stored, *field.projected, strings) : stored);
     }
     plan_.schema = options_.no_metadata ? Schema(std::move(fields)) : with_metadata(std::move(fields));
   }

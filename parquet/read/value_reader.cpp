@@ -12,6 +12,7 @@
 #include "encoding/rle_decoder.h"
 #include "parquet/format/statistics_trust.h"
 #include "parquet/read/conversion.h"
+#include "parquet/read/string_reader.h"
 
 namespace inlay::parquet {
 namespace {
@@ -239,7 +240,8 @@ std::unique_ptr<ValueReader> ValueReader::create(const Leaf& leaf, const Allocat
     case Layout::bits: return std::make_unique<BooleanReader>(leaf, allocator);
     case Layout::fixed: return std::make_unique<FixedReader>(leaf, allocator);
     case Layout::dictionary: return make_dictionary_reader(leaf, allocator);
-    default: return make_string_reader(leaf, allocator);
+    case Layout::views: return make_views_reader(leaf, allocator);
+    default: return make_offsets_reader(leaf, allocator);
   }
 }
 

@@ -84,7 +84,6 @@ class ValueReader {
   encoding::StoreMode stores_ = encoding::StoreMode::cached;
 };
 
-std::unique_ptr<ValueReader> make_string_reader(const Leaf& leaf, const AllocatorPtr& allocator);
 std::unique_ptr<ValueReader> make_dictionary_reader(const Leaf& leaf, const AllocatorPtr& allocator);
 
 /// An array of the leaf's value type from padded bytes in the PLAIN encoding, one value for each set bit of `slots`.
