@@ -36,8 +36,8 @@ class CastBatches final : public RecordBatchReader {
 BatchStream cast_batches(BatchStream batches, Schema schema) {
   const std::span<const Field> own = batches->schema().fields();
   if (own.size() != schema.size()) {
-    fail(ErrorKind::invalid_input, "the requested schema has {} columns, and the rows have {}", schema.size(),
-         own.size());
+    fail(ErrorKind::invalid_input, "the number of columns is {} in the rows, and {} in the requested schema",
+         own.size(), schema.size());
   }
   const auto [field, requested] = std::ranges::mismatch(own, schema.fields(), {}, &Field::name, &Field::name);
   if (field != own.end()) {

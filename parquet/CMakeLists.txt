@@ -13,7 +13,10 @@ target_include_directories(inlay_parquet SYSTEM PUBLIC ${generated})
 
 file(GLOB cold encryption/file_*.cpp
                inspect/*json*.cpp inspect/verify.cpp journal/file_template.cpp journal/journal_recovery.cpp
-               format/schema_thrift.cpp write/kept_secrets.cpp write/merge.cpp write/recover.cpp
+               journal/journal_key.cpp inspect/column_summary.cpp records/matching.cpp
+               read/parquet_metadata.cpp read/schema_file.cpp read/variant_projection.cpp
+               format/geospatial_statistics.cpp format/parquet_schema.cpp format/schema_thrift.cpp
+               write/category_types.cpp write/chunk_rewriter.cpp write/kept_secrets.cpp write/merge.cpp write/recover.cpp
                write/schema_match.cpp write/chunk_copier.cpp write/copied_statistics.cpp write/footer_metadata.cpp
                write/reshredding.cpp write/source_file.cpp write/staging_format.cpp write/variant_columns.cpp)
 inlay_optimise_for_size(${cold})

@@ -4,7 +4,9 @@ find_package(pybind11 REQUIRED)
 pybind11_add_module(inlay_python NO_EXTRAS module.cpp calls.cpp keys.cpp query.cpp scan.cpp)
 inlay_configure_target(inlay_python)
 target_link_libraries(inlay_python PRIVATE inlay::inlay)
-set_target_properties(inlay_python PROPERTIES OUTPUT_NAME _inlay INSTALL_RPATH $ORIGIN BUILD_RPATH_USE_ORIGIN ON
+# The search path's second entry serves the build folder, for the reason that cmake/Install.cmake gives for the program.
+set_target_properties(inlay_python PROPERTIES OUTPUT_NAME _inlay INSTALL_RPATH "$ORIGIN;$ORIGIN/../../lib"
+                                              BUILD_WITH_INSTALL_RPATH ON
                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/inlay)
 
 # With the sources linked in beside the module, PYTHONPATH=build/python imports the package without installing it.

@@ -99,7 +99,7 @@ def test_a_requested_schema_is_met(path):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ([("id", pa.int64())], "has 1 columns, and the rows have 2"),
+        ([("id", pa.int64())], "columns is 2 in the rows, and 1 in the requested schema"),
         ([("name", pa.string()), ("id", pa.int64())], 'has "name" where the rows have "id"'),
         ([("id", pa.int64()), ("name", pa.int64())], 'column name: "a" is not an int64'),
         ([("id", pa.list_(pa.int64())), ("name", pa.string())], "int64 cannot be read as list"),
