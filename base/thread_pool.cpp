@@ -45,7 +45,7 @@ class ThreadPool final : public Executor {
 
   void submit(Task task, void* argument) override {
     std::unique_lock lock(mutex_);
-    if (idle_ <= queue_.size() && workers_ < max_workers()) start_worker(lock);
+    if (idle_ <= queue_.size() + submitters_starting_ && workers_ < max_workers()) start_worker(lock);
     queue_.emplace_back(task, argument);
     wake_.notify_one();
   }
@@ -65,16 +65,19 @@ class ThreadPool final : public Executor {
   /// Starting a thread takes as long as many tasks, so the others may fetch theirs meanwhile.
   void start_worker(std::unique_lock<std::mutex>& lock) {
     ++workers_;
+    ++submitters_starting_;
     lock.unlock();
     try {
       const BlockedSignals blocked;
       std::thread(&ThreadPool::work, this).detach();
     } catch (...) {
       lock.lock();
+      --submitters_starting_;
       --workers_;
       throw;
     }
     lock.lock();
+    --submitters_starting_;
   }
 
   void work() {
@@ -110,6 +113,7 @@ class ThreadPool final : public Executor {
   std::deque<std::pair<Task, void*>> queue_;
   int workers_ = 0;
   std::size_t idle_ = 0;
+  std::size_t submitters_starting_ = 0;  // Each is starting a worker, and will then queue a task for it.
 };
 
 struct Executors {

@@ -43,6 +43,13 @@ Array without_unused_ordered_entries(const Array& array, const AllocatorPtr& all
   return Array(std::move(parts));
 }
 
+bool owns_memory(const Array& array) noexcept {
+  const auto is_kept = [](const Buffer& buffer) { return buffer.empty() || buffer.has_owner(); };
+  const ArrayParts& parts = array.parts();
+  return is_kept(parts.validity) && std::ranges::all_of(parts.buffers, is_kept) &&
+         std::ranges::all_of(parts.children, owns_memory);
+}
+
 Array with_orders_of(const DataType& type, const Array& array) {
   if (type == array.type()) return array;
   ArrayParts parts = array.parts();
@@ -77,7 +84,8 @@ void DictionaryWatch::validate(const Array& dictionary) {
   } else if (known != dictionary.length()) {
     validate_own_rows(dictionary.slice(known, dictionary.length() - known));
   }
-  latest_ = dictionary;
+  // Memory that the caller has only lent may come again with other contents.
+  latest_ = owns_memory(dictionary) ? std::optional(dictionary) : std::nullopt;
 }
 
 PooledVector<std::uint32_t> used_entries(const Array& array, const AllocatorPtr& allocator) {

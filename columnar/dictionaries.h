@@ -12,7 +12,7 @@
 namespace inlay {
 
 /// Whether two arrays are the same rows of the same memory, without looking at their values.
-bool is_same_memory(const Array& a, const Array& b) noexcept;
+INLAY_API bool is_same_memory(const Array& a, const Array& b) noexcept;
 
 /// Whether the first rows of `array` are those of `start` in that way, as they are after a dictionary delta.
 bool starts_with_memory(const Array& array, const Array& start) noexcept;

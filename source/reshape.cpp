@@ -100,7 +100,7 @@ class ReshapedScan final : public Scan {
       const Field& field = schema[i];
       // Position comes first, so that columns which share a name stay apart.
       const auto index = i < own.size() && own[i].name == field.name ? i : own.find(field.name);
-      if (keeps_dictionaries && index && own[*index].type.value_type() == field.type) {
+      if (keeps_dictionaries && field.type.is_bytes() && index && own[*index].type.value_type() == field.type) {
         columns.push_back(batch.column(*index));
         continue;
       }

@@ -71,6 +71,7 @@ bool NativeReader::next_block(std::optional<std::size_t> column_count) {
   types_.clear();
   columns_.clear();
   store_.emplace().allocator = allocator_;
+  entry_store_.emplace().allocator = allocator_;
   if (!fill()) return false;
   const std::uint64_t count = take_count();
   const std::uint64_t rows = take_count();
@@ -82,7 +83,7 @@ bool NativeReader::next_block(std::optional<std::size_t> column_count) {
     std::optional<NativeType> type = NativeType::parse(name);
     if (!type) fail_malformed(fmt::format("a column has the type {}", quote(name)));
     if (rows != 0) skip_prefixes(*type);
-    columns_.push_back(read_column(*type, rows));
+    columns_.push_back(read_column(*type, rows, *store_));
     types_.push_back(std::move(*type));
   }
   rows_ = rows;
@@ -95,8 +96,8 @@ void NativeReader::skip_prefixes(const NativeType& type) {
   for (const NativeType& child : type.children) skip_prefixes(child);
 }
 
-NativeColumn NativeReader::read_column(const NativeType& type, std::uint64_t rows) {
-  NativeColumn column{BlockBytes(*store_), BlockBytes(*store_)};
+NativeColumn NativeReader::read_column(const NativeType& type, std::uint64_t rows, BlockStore& store) {
+  NativeColumn column{BlockBytes(store), BlockBytes(store)};
   if (rows == 0) return column;
   switch (type.kind) {
     case Kind::string: read_strings(rows, column); break;
@@ -105,7 +106,7 @@ NativeColumn NativeReader::read_column(const NativeType& type, std::uint64_t row
     case Kind::low_cardinality: read_dictionary(type, rows, column); break;
     default:
       append(size_of(rows, type.kind == Kind::nullable ? 1 : type.width), column.bytes);
-      for (const NativeType& child : type.children) column.children.push_back(read_column(child, rows));
+      for (const NativeType& child : type.children) column.children.push_back(read_column(child, rows, store));
   }
   return column;
 }
@@ -124,7 +125,7 @@ void NativeReader::read_items(const NativeType& type, std::uint64_t rows, Native
     if (end < std::exchange(items, end)) fail_malformed("the offsets of arrays fall");
     column.ends.append_word(end);
   }
-  column.children.push_back(read_column(type.children[0], items));
+  column.children.push_back(read_column(type.children[0], items, *store_));
 }
 
 /// Where the entries are nullable, the first stands for null, and they are stored as if they were not.
@@ -137,7 +138,8 @@ void NativeReader::read_dictionary(const NativeType& type, std::uint64_t rows, N
   const std::size_t index_width = std::size_t{1} << (flags & 0xFF);
   const NativeType& entries = type.children[0];
   const std::uint64_t entry_count = take_word();
-  column.children.push_back(read_column(entries.kind == Kind::nullable ? entries.children[0] : entries, entry_count));
+  column.children.push_back(
+      read_column(entries.kind == Kind::nullable ? entries.children[0] : entries, entry_count, *entry_store_));
   if (take_word() != rows) fail_malformed("a dictionary has another number of rows");
   for (std::size_t row = 0; row < rows; ++row) {
     const std::uint64_t index = take_word(index_width);

@@ -43,7 +43,7 @@ class NativeReader {
   std::string take_text();
 
   void skip_prefixes(const NativeType& type);
-  NativeColumn read_column(const NativeType& type, std::uint64_t rows);
+  NativeColumn read_column(const NativeType& type, std::uint64_t rows, BlockStore& store);
   void read_strings(std::uint64_t rows, NativeColumn& column);
   void read_items(const NativeType& type, std::uint64_t rows, NativeColumn& column);
   void read_dictionary(const NativeType& type, std::uint64_t rows, NativeColumn& column);
@@ -55,6 +55,8 @@ class NativeReader {
   std::size_t rows_ = 0;
   std::vector<NativeType> types_;
   std::optional<BlockStore> store_;
+  std::optional<BlockStore>
+      entry_store_;  // Dictionaries are read at random, so rows must not crowd them out of memory.
   std::vector<NativeColumn> columns_;
 };
 

@@ -29,7 +29,8 @@ void check_text(const std::string& sql) {
   if (sql.find('\0') != std::string::npos || !is_utf8(sql)) fail(ErrorKind::invalid_input, "the SQL is not UTF-8 text");
   const auto is_called = [&](std::string_view function) { return may_call(sql, function); };
   if (may_have_word(sql, "system") && std::ranges::any_of(hidden_functions, is_called))
-    fail(ErrorKind::invalid_input, "{}", locked_message);
+    fail(ErrorKind::invalid_input, "{}; if such a name is only in a string or a comment, pass the text as a parameter",
+         locked_message);
 }
 
 /// DuckDB's messages quote the query and the data, and have a line that points at the mistake.

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "columnar/dictionaries.h"
+
 namespace inlay::sql {
 namespace {
 
@@ -58,16 +60,22 @@ struct DictionaryFunctions {
   /// Afterwards, the vector's data is the dictionary's.
   void (*refer)(duckdb_vector vector, std::shared_ptr<void> dictionary, duckdb_selection_vector indices);
 
-  /// Nothing for another release of DuckDB, or one whose shared pointers are those of another C++ library.
+  /// Nothing for a release of DuckDB that the tests have not run on, since these functions promise nothing, or for a
+  /// build whose shared pointers are those of another C++ library.
   static std::optional<DictionaryFunctions> find() {
 #ifdef __GLIBCXX__
-    const auto symbol = [](const char* name) { return ::dlsym(RTLD_DEFAULT, name); };
+    // The process may hold another DuckDB, so only the library that gave the version string is searched.
+    Dl_info engine{};
+    const std::string_view version = duckdb_library_version();
+    if (version != "v1.5.1" || ::dladdr(version.data(), &engine) == 0) return std::nullopt;
+    void* const library = ::dlopen(engine.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (library == nullptr) return std::nullopt;
+    const auto symbol = [library](const char* name) { return ::dlsym(library, name); };
     void* const create = symbol("_ZN6duckdb16DictionaryVector24CreateReusableDictionaryERKNS_11LogicalTypeERKm");
     void* const refer =
         symbol("_ZN6duckdb6Vector10DictionaryENS_10shared_ptrINS_17VectorChildBufferELb1EEERKNS_15SelectionVectorE");
     const bool uses_libstdcxx = symbol("_ZNK6duckdb14SimpleFunction8ToStringB5cxx11Ev") != nullptr;
-    if (std::string_view(duckdb_library_version()).starts_with("v1.5.") && uses_libstdcxx && create != nullptr &&
-        refer != nullptr) {
+    if (uses_libstdcxx && create != nullptr && refer != nullptr) {
       return DictionaryFunctions{reinterpret_cast<decltype(DictionaryFunctions::create)>(create),
                                  reinterpret_cast<decltype(DictionaryFunctions::refer)>(refer)};
     }
@@ -75,12 +83,6 @@ struct DictionaryFunctions {
     return std::nullopt;
   }
 };
-
-bool are_same_rows(const Array& a, const Array& b) {
-  const auto is_same = [](const Buffer& x, const Buffer& y) { return x.data() == y.data(); };
-  return a.length() == b.length() && a.parts().offset == b.parts().offset &&
-         std::ranges::equal(a.parts().buffers, b.parts().buffers, is_same);
-}
 
 }  // namespace
 
@@ -96,7 +98,7 @@ bool DictionaryLender::takes(const Array& rows) {
 
 void DictionaryLender::lend(const Array& rows, duckdb_vector out) {
   static const std::optional<DictionaryFunctions> functions = DictionaryFunctions::find();
-  if (!are_same_rows(entries_, rows.dictionary())) {
+  if (!is_same_memory(entries_, rows.dictionary())) {
     strings_.resize(rows.dictionary().length());
     entries_ = rows.dictionary();
     write_strings(entries_, strings_.data());

@@ -62,6 +62,8 @@ class INLAY_API Buffer {
     return {as<T>(), owner_};
   }
 
+  /// Without an owner, the memory may be freed or reused while this buffer still points to it.
+  bool has_owner() const noexcept { return owner_ != nullptr; }
   /// Whether Allocator::padding bytes past the end may be read. True of pooled memory, never of the caller's.
   bool is_padded() const noexcept { return is_padded_; }
 

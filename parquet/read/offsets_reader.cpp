@@ -131,8 +131,7 @@ class OffsetsReader final : public StringReader {
   /// The size of the values. Throws before any room is made for them if the budget lacks it.
   template <class SliceAt>
   std::size_t admitted_size(std::size_t count, const SliceAt& slice_at) {
-    std::size_t total = 0;
-    for (std::size_t i = 0; i < count; ++i) total += slice_at(i).size;
+    const std::size_t total = total_size(count, slice_at);
     if (total > budget_->left()) budget_->spend(total);
     checked_offset<Offset>(bytes_.size() + total);
     return total;

@@ -35,6 +35,14 @@ inline std::string_view text_between(const Buffer& buffer, encoding::ByteSlice f
   return {buffer.text().data() + first.start, last.start + last.size - first.start};
 }
 
+/// The size of `count` values, where `slice_at(i)` gives each one's place.
+template <class SliceAt>
+std::size_t total_size(std::size_t count, const SliceAt& slice_at) {
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < count; ++i) total += slice_at(i).size;
+  return total;
+}
+
 /// Copies up to 64 bytes too many, which saves a call for short values.
 [[gnu::always_inline]] inline void copy_value(const std::uint8_t* from, std::size_t size, std::uint8_t* to) {
   constexpr std::size_t step = Allocator::padding;

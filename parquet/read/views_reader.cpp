@@ -11,12 +11,6 @@ using encoding::ByteSlice;
 using encoding::SlicedBytes;
 using SliceSpan = std::span<const ByteSlice>;
 
-std::size_t total_size(SliceSpan slices) {
-  std::size_t total = 0;
-  for (const ByteSlice value : slices) total += value.size;
-  return total;
-}
-
 /// Long values stay where they are in their page or dictionary, which the array then keeps.
 class ViewsReader final : public StringReader {
  public:
@@ -78,7 +72,7 @@ class ViewsReader final : public StringReader {
 
   /// Copies the values that a filter kept, so that a few of them do not keep whole pages in memory.
   SliceSpan copy_selected(const std::uint8_t* bytes, SliceSpan slices, ByteSlice* moved) {
-    const std::size_t total = total_size(slices);
+    const std::size_t total = total_size(slices.size(), [=](std::size_t i) { return slices[i]; });
     budget_->spend(total);
     if (!copies_buffer_) {
       copies_buffer_ = buffers_.size();

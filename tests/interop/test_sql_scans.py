@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather
 
 import inlay
 import product
@@ -84,3 +85,14 @@ def test_only_the_key_is_read_where_the_top_rows_are_not(tmp_path):
     ]
     with pytest.raises(inlay.Error, match="checksum"):
         inlay.query("SELECT max(other) FROM t", {"t": path})
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("type_", [pa.int32(), pa.int64(), pa.float64()])
+def test_top_rows_of_numbers_that_one_file_stores_as_a_dictionary(tmp_path, type_, threads):
+    product.require_connector("duckdb")
+    keys = pa.array(np.arange(300_000) % 1000 - 5000).cast(type_)
+    for name, column in (("a", keys.dictionary_encode()), ("b", keys), ("c", keys.dictionary_encode())):
+        feather.write_feather(pa.table({"k": column}), tmp_path / f"{name}.arrow", compression="uncompressed")
+    top = inlay.query("SELECT k FROM t ORDER BY k DESC LIMIT 3", {"t": tmp_path}, threads=threads)
+    assert top.to_arrow()["k"].to_pylist() == [-4001] * 3

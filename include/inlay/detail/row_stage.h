@@ -107,7 +107,6 @@ class INLAY_API RowStage {
 
   std::size_t rows_staged() const noexcept { return rows_.length() + run_.size(); }
   bool is_stopped() const noexcept { return failure_ != nullptr; }
-  bool is_filling() const noexcept { return is_filling_; }
   /// Throws what stopped the stage, or ErrorKind::misuse in the middle of a row.
   void check_usable() const {
     if (is_filling_ || failure_) [[unlikely]] {

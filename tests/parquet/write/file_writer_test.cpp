@@ -390,6 +390,23 @@ TEST_CASE("writers keep to a budget, alone or shared, whatever their columns' di
   }
 }
 
+TEST_CASE("a dictionary in memory that the caller reuses is checked again") {
+  constexpr std::size_t entries = 5000;
+  std::vector<std::int32_t> offsets(entries + 1);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  std::string letters(entries, 'a');
+  const Array values(
+      {.type = TypeId::string, .length = entries, .buffers = {buffer_of(offsets), Buffer(bytes_of(letters))}});
+  const DataType type = DataType::dictionary(TypeId::int32, TypeId::string);
+  const Buffer index = buffer_of<std::int32_t>({0});
+  const RecordBatch batch(Schema{{"word", type}},
+                          {Array({.type = type, .length = 1, .buffers = {index}, .children = {values}})});
+  FileWriter writer(std::make_shared<MemoryOutput>(), batch.schema(), {});
+  writer.write(batch);
+  letters[0] = '\xFF';
+  CHECK(mentions(error_of([&] { writer.write(batch); }), "UTF-8"));
+}
+
 TEST_CASE("a writer between row groups holds little more than its footer") {
   const AllocatorPtr allocator = Allocator::create("counted");
   const RecordBatch batch = numbered_rows(0, 50'000);
