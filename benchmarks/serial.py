@@ -1,4 +1,4 @@
-"""How much of a Parquet write cannot use more cores. It needs two or more.
+"""How much of a Parquet write or scan cannot use more cores. It needs two or more.
 
 `serial` is Amdahl's serial fraction, from the time that cores stood idle: with n cores, a call that takes `wall`
 seconds and `busy` seconds of CPU ran for (n * wall - busy) / (n - 1) seconds on one thread alone. `Karp-Flatt` is the
@@ -37,29 +37,41 @@ def wall_and_busy(job: Job, turns: int) -> tuple[float, float]:
     return min(once() for _ in range(turns))
 
 
-def measure(table: pa.Table, folder: Path, turns: int) -> str:
-    path, staged = folder / "out.parquet", folder / "staged"
-    product.write(table, path)
-    content = path.read_bytes()
+def fractions(job: Callable[[int], object], turns: int) -> tuple[str, float]:
+    """The figures of a job that takes a number of threads, and its seconds on one."""
+    alone, _ = wall_and_busy(lambda: job(1), turns)
+    wall, busy = wall_and_busy(lambda: job(THREADS), turns)
+    serial = (THREADS * wall - busy) / (THREADS - 1) / busy
+    karp_flatt = (THREADS * wall / alone - 1) / (THREADS - 1)
+    return f"gain {alone / wall:.2f}x | serial {serial:.2f}, Karp-Flatt {karp_flatt:.2f}", alone
+
+
+def write(table: pa.Table, path: Path, turns: int) -> str:
+    content, staged = path.read_bytes(), path.with_name("staged")
 
     def replace_file() -> None:
         staged.write_bytes(content)
         staged.replace(path)
 
-    alone, _ = wall_and_busy(lambda: product.write(table, path, threads=1), turns)
-    wall, busy = wall_and_busy(lambda: product.write(table, path, threads=THREADS), turns)
-    file, _ = wall_and_busy(replace_file, turns)
-    serial = (THREADS * wall - busy) / (THREADS - 1) / busy
-    karp_flatt = (THREADS * wall / alone - 1) / (THREADS - 1)
-    return f"gain {alone / wall:.2f}x | serial {serial:.2f}, Karp-Flatt {karp_flatt:.2f}, file {file / alone:.2f}"
+    figures, alone = fractions(lambda threads: product.write(table, path, threads=threads), turns)
+    return f"{figures}, file {wall_and_busy(replace_file, turns)[0] / alone:.2f}"
+
+
+def scan(_table: pa.Table, path: Path, turns: int) -> str:
+    return fractions(lambda threads: product.read(path, threads=threads), turns)[0]
 
 
 def main() -> None:
     arguments = timing.options(__doc__)
     for title, make in MAKERS.items():
-        if THREADS > 1 and re.search(arguments.only, name := f"serial/write/{title}"):
-            with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-                print(f"{name:34}", measure(make().combine_chunks(), Path(folder), arguments.turns), flush=True)
+        names = {f"serial/{measure.__name__}/{title}": measure for measure in (write, scan)}
+        chosen = {name: measure for name, measure in names.items() if re.search(arguments.only, name)}
+        if THREADS == 1 or not chosen:
+            continue
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+            product.write(table := make().combine_chunks(), path := Path(folder) / "out.parquet")
+            for name, measure in chosen.items():
+                print(f"{name:34}", measure(table, path, arguments.turns), flush=True)
 
 
 if __name__ == "__main__":
