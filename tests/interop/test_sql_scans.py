@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pyarrow import feather
 
 import inlay
 import product
@@ -93,6 +92,7 @@ def test_top_rows_of_numbers_that_one_file_stores_as_a_dictionary(tmp_path, type
     product.require_connector("duckdb")
     keys = pa.array(np.arange(300_000) % 1000 - 5000).cast(type_)
     for name, column in (("a", keys.dictionary_encode()), ("b", keys), ("c", keys.dictionary_encode())):
-        feather.write_feather(pa.table({"k": column}), tmp_path / f"{name}.arrow", compression="uncompressed")
+        with pa.ipc.new_file(tmp_path / f"{name}.arrow", pa.schema([("k", column.type)])) as writer:
+            writer.write_table(pa.table({"k": column}), max_chunksize=65_536)
     top = inlay.query("SELECT k FROM t ORDER BY k DESC LIMIT 3", {"t": tmp_path}, threads=threads)
     assert top.to_arrow()["k"].to_pylist() == [-4001] * 3
