@@ -244,6 +244,64 @@ INLAY_RECORD(Session, id, user, start, browser, system, language, city, landing,
              clicks, scrolls, errors, bytes, width, height, depth, hour, basket, age, revenue, score, load_time, is_new,
              is_mobile, is_robot, bounced, consented)
 
+// The writer was never profiled on the next three.
+
+/// A point of a time series.
+struct Sample {
+  Millis time;
+  std::string host, metric;
+  double value = 0;
+
+  static Sample draw(Dice& dice) {
+    return {std::chrono::floor<std::chrono::seconds>(dice.time(std::chrono::milliseconds(2))),
+            "node-" + std::to_string(dice.below(400)) + ".eu-west", dice.word("service.http.latency.p", 60),
+            dice.below<double>(1'000'000) / 1000};
+  }
+};
+INLAY_RECORD(Sample, time, host, metric, value)
+
+/// Positions that seldom repeat.
+struct Fix {
+  std::uint32_t vehicle = 0;
+  Micros time;
+  double latitude = 0, longitude = 0;
+  std::optional<float> speed;
+  std::uint16_t heading = 0;
+  bool is_moving = false;
+
+  static Fix draw(Dice& dice) {
+    return {dice.below<std::uint32_t>(20'000),
+            dice.time(std::chrono::microseconds(700)),
+            59 + dice.below<double>(1'000'000) / 1e6,
+            10 + dice.below<double>(1'000'000) / 1e6,
+            dice.maybe(90, dice.skewed<float>(1200) / 10),
+            dice.below<std::uint16_t>(360),
+            dice.chance(70)};
+  }
+};
+INLAY_RECORD(Fix, vehicle, time, latitude, longitude, speed, heading, is_moving)
+
+/// Keys, counts and short codes.
+struct Stock {
+  std::int64_t movement = 0;
+  std::chrono::sys_days day;
+  std::string article, warehouse;
+  std::int32_t quantity = 0;
+  inlay::Decimal<10, 2> cost;
+  std::optional<std::string> reason;
+
+  static Stock draw(Dice& dice) {
+    return {dice.row,
+            std::chrono::floor<std::chrono::days>(dice.time(std::chrono::seconds(20))),
+            dice.word("SKU-", 30'000),
+            dice.one_of({"OSL", "HAM", "LYS", "MAD", "WAW"}),
+            dice.skewed(200) - 20,
+            {dice.skewed(90'000)},
+            dice.maybe(15, dice.one_of({"damaged", "returned by customer", "recount"}))};
+  }
+};
+INLAY_RECORD(Stock, movement, day, article, warehouse, quantity, cost, reason)
+
 /// Calls `use(member...)`.
 template <class T, class Use>
 void with_members(T& record, Use use) {
@@ -277,6 +335,9 @@ void for_each_struct(const std::string& chosen, Visit visit) {
   offer("payment", Payment());
   offer("shipment", Shipment());
   offer("session", Session());
+  offer("sample", Sample());
+  offer("fix", Fix());
+  offer("stock", Stock());
 }
 
 }  // namespace structs

@@ -1,6 +1,7 @@
 // Prints the rates of Arrow C++'s StreamWriter and StreamReader for one struct, and the file's size, for
 // benchmark_structs.
 
+#include <arrow/array/builder_base.h>  // Or clang-tidy confuses its ArrayBuilder with ours.
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <parquet/stream_reader.h>
