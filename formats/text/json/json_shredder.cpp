@@ -23,7 +23,7 @@ inline std::size_t count_digits(const char* text, std::size_t max_count) noexcep
 
 /// Whether the padded text is one such as `e-7`.
 bool is_exponent(const char* text, std::size_t size) noexcept {
-  const std::size_t marks = (text[1] == '-') | (text[1] == '+') ? 2 : 1;
+  const std::size_t marks = ((text[1] == '-') | (text[1] == '+')) ? 2 : 1;
   return to_lower(text[0]) == 'e' && size > marks && count_digits(text + marks, size - marks) == size - marks;
 }
 
