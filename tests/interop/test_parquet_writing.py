@@ -219,3 +219,15 @@ def test_other_writers_files_merge_with_their_values_and_sound_statistics(tmp_pa
             assert result.returncode == 0, (source.name, result.stdout, result.stderr)
         twice = {name: 2 * values for name, values in columns_of(pq.read_table(source)).items()}
         assert columns_of(pq.read_table(merged)) == twice, source.name
+
+
+def test_compact_stores_runs_as_a_dictionary_and_steady_rises_as_deltas(tmp_path):
+    rng = np.random.default_rng(1)
+    rows, path = 300_000, tmp_path / "a.parquet"
+    runs = np.cumsum(rng.random(rows) < 0.07) * 60_000_000
+    table = pa.table({"runs": runs, "rising": np.cumsum(rng.integers(1, 2000, rows))})
+    product.write(table, path, encodings="compact")
+    group = pq.read_metadata(path).row_group(0)
+    assert "RLE_DICTIONARY" in group.column(0).encodings
+    assert "DELTA_BINARY_PACKED" in group.column(1).encodings
+    assert pq.read_table(path).equals(table)
