@@ -11,6 +11,8 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(inlay_hwy REQUIRED IMPORTED_TARGET libhwy-contrib libhwy)
 pkg_check_modules(inlay_thrift REQUIRED IMPORTED_TARGET thrift)
 pkg_check_modules(inlay_codecs REQUIRED IMPORTED_TARGET libzstd liblz4 libbrotlienc libbrotlidec libdeflate)
+# Optional. On recent processors, its CRC-32 is four times as fast as that of Debian 12's libdeflate.
+pkg_check_modules(inlay_isal QUIET IMPORTED_TARGET libisal)
 if(INLAY_BUILD_REMOTE)
   find_package(CURL QUIET)
   find_package(OpenSSL 3 QUIET COMPONENTS Crypto)

@@ -1,7 +1,5 @@
 #include "compression/codec.h"
 
-#include <libdeflate.h>
-
 #include <algorithm>
 #include <array>
 
@@ -109,11 +107,6 @@ void Codec::check_claimed_size(Bytes input, std::uint64_t size) const {
   if (size / traits_.max_ratio > input.size()) {
     fail(ErrorKind::corrupt, "{} bytes of {} data cannot hold the {} bytes stated", input.size(), traits_.name, size);
   }
-}
-
-std::uint32_t crc32_of(Bytes bytes, std::uint32_t crc) noexcept {
-  // libdeflate answers a null pointer with the initial value, not with `crc`.
-  return bytes.empty() ? crc : libdeflate_crc32(crc, bytes.data(), bytes.size());
 }
 
 }  // namespace inlay

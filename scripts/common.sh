@@ -21,8 +21,8 @@ install_packages() {
 
 # What the core library is built against.
 core_libraries=(libboost-dev libbrotli-dev libdeflate-dev libfast-float-dev libflatbuffers-dev libfmt-dev
-  libhowardhinnant-date-dev libhwy-dev liblz4-dev libsimdjson-dev libsnappy-dev libthrift-dev libxxhash-dev libzstd-dev
-  zlib1g-dev)
+  libhowardhinnant-date-dev libhwy-dev libisal-dev liblz4-dev libsimdjson-dev libsnappy-dev libthrift-dev libxxhash-dev
+  libzstd-dev zlib1g-dev)
 
 install_build_packages() {
   install_packages g++ cmake ninja-build pkg-config thrift-compiler flatbuffers-compiler "${core_libraries[@]}" \

@@ -1,5 +1,7 @@
 #include "compression/codec.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -117,6 +119,20 @@ TEST_CASE("blocks spelled out from the formats' specifications are read") {
   CHECK(decompressed(BlockFormat::zstd, "\x28\xB5\x2F\xFD\x20\x05\x2B\x00\x00z"s, 5) == "zzzzz");
   CHECK(crc32_of(bytes_of("123456789")) == 0xCBF43926);
   CHECK(crc32_of({}, crc32_of(bytes_of("6789"), crc32_of(bytes_of("12345")))) == 0xCBF43926);
+}
+
+TEST_CASE("CRC-32 agrees with zlib's at every size, and reads nothing outside its bytes") {
+  const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  auto* pages = static_cast<std::uint8_t*>(::mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(::mprotect(pages + page, page, PROT_READ | PROT_WRITE) == 0);
+  const MutableBytes readable(pages + page, page);
+  std::ranges::copy(prose(page), readable.begin());
+  for (std::uint32_t size = 0; size <= 1100; ++size) {
+    for (const Bytes bytes : {readable.first(size), readable.last(size)}) {
+      REQUIRE(crc32_of(bytes, size) == ::crc32(size, bytes.data(), size));
+    }
+  }
+  ::munmap(pages, 3 * page);
 }
 
 TEST_CASE("several members or frames make one block") {
