@@ -36,7 +36,6 @@ std::optional<SourceFile> open_for_appending(const Destination& destination, con
   SourceFile old(files->open(*path), options.limits, options.allocator, options.encryption.for_inputs());
   check_stays_encrypted(old, options.encryption);
   check_hides_variant_keys(old, options.encryption);
-  check_keeps_aad_prefix(old, options.encryption);
   return old;
 }
 

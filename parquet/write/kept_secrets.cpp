@@ -36,6 +36,13 @@ PathReaders readers_of_stored_path(const SourceFile& file, std::size_t column) {
   throw Error(ErrorKind::invalid_input, reason, {.file = file.file().name(), .column = column});
 }
 
+void check_keeps_aad_prefix(const SourceFile& file, const Encryption& options) {
+  const FileDecryptor* const decryptor = file.footer().decryptor();
+  if (decryptor == nullptr || options.footer_key.empty()) return;
+  if (decryptor->description().aad_prefix == options.aad_prefix) return;
+  refuse_exposure(file, "", "the file has an AAD prefix, so option `aad_prefix` must give it");
+}
+
 }  // namespace
 
 void check_stays_encrypted(const SourceFile& file, const Encryption& options) {
@@ -63,13 +70,6 @@ void check_hides_variant_keys(const SourceFile& file, const Encryption& options)
                     "the Variant is shredded, so the schema would show its keys to readers who lack the column's key; "
                     "convert the file with these options first");
   }
-}
-
-void check_keeps_aad_prefix(const SourceFile& file, const Encryption& options) {
-  const FileDecryptor* const decryptor = file.footer().decryptor();
-  if (decryptor == nullptr || options.footer_key.empty()) return;
-  if (decryptor->description().aad_prefix == options.aad_prefix) return;
-  refuse_exposure(file, "", "the file has an AAD prefix, so option `aad_prefix` must give it");
 }
 
 }  // namespace inlay::parquet

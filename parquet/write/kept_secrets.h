@@ -25,7 +25,4 @@ void check_stays_encrypted(const SourceFile& file, const Encryption& options);
 /// newly show them to readers who cannot read those values.
 void check_hides_variant_keys(const SourceFile& file, const Encryption& options);
 
-/// Refuses options that encrypt without the AAD prefix that `file` has.
-void check_keeps_aad_prefix(const SourceFile& file, const Encryption& options);
-
 }  // namespace inlay::parquet
