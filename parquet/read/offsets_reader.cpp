@@ -29,14 +29,46 @@ struct DenseValues {
   std::size_t count;
   std::size_t longest;
   std::size_t max_bytes;
+  bool have_one_size = false;
   bool are_adjacent = false;  ///< If so, they take exactly `max_bytes`.
 };
 
-/// Copies the values to `to` from the offset `end` on, writes where each ends, and returns where the last does.
-/// Everything is passed by value, or else each store of bytes would make the compiler load it again.
+/// Calls `copy_all` with the quickest copy that suits all of a block, which leaves no branch to mispredict.
+template <class CopyAll>
+[[gnu::always_inline]] inline void with_copy_for(std::size_t longest, const CopyAll& copy_all) {
+  if (longest <= 8) return copy_all(CopyFixed<8>());
+  if (longest <= 16) return copy_all(CopyFixed<16>());
+  if (longest <= 32) return copy_all(CopyFixed<32>());
+  if (longest <= 48) return copy_all(CopyFixed<48>());
+  copy_all([](auto... value) { copy_value(value...); });
+}
+
+// These two copy the values to `to` from the offset `end` on, write where each ends, and return where the last does.
+// Everything is passed by value, or else each store of bytes would make the compiler load it again.
+
+/// Codes, hashes and UUIDs need no adding up of sizes, so no copy waits for the one before.
 template <class Offset, class SliceAt>
-std::size_t copy_dense(const DenseValues values, const SliceAt slice_at, std::uint8_t* to, std::size_t end,
-                       Offset* ends) {
+std::size_t copy_of_one_size(const DenseValues values, const SliceAt slice_at, std::uint8_t* to, std::size_t end,
+                             Offset* ends) {
+  const std::size_t size = values.longest;
+  std::uint8_t* next = to + end;
+  if (values.are_adjacent) {
+    std::memcpy(next, values.bytes + slice_at(0).start, values.max_bytes);
+  } else {
+    with_copy_for(size, [&](const auto copy) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < values.count; ++i, next += size) copy(values.bytes + slice_at(i).start, size, next);
+    });
+  }
+  // Unsigned, because the caller checks only afterwards that the last fits.
+  auto offset = static_cast<std::make_unsigned_t<Offset>>(end);
+  for (std::size_t i = 0; i < values.count; ++i) ends[i] = static_cast<Offset>(offset += size);
+  return end + values.count * size;
+}
+
+template <class Offset, class SliceAt>
+std::size_t copy_of_any_size(const DenseValues values, const SliceAt slice_at, std::uint8_t* to, std::size_t end,
+                             Offset* ends) {
   const auto copy_each = [&](const auto copy) __attribute__((always_inline)) {
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < values.count; ++i) {
@@ -45,17 +77,14 @@ std::size_t copy_dense(const DenseValues values, const SliceAt slice_at, std::ui
       end += value.size;
       ends[i] = static_cast<Offset>(end);
     }
-    return end;
   };
   if (values.are_adjacent) {
     std::memcpy(to + end, values.bytes + slice_at(0).start, values.max_bytes);
-    return copy_each([](auto... /*copied*/) {});
+    copy_each([](auto... /*copied*/) {});
+  } else {
+    with_copy_for(values.longest, copy_each);
   }
-  // One size of copy for the whole block leaves no branch to mispredict.
-  if (values.longest <= 16) return copy_each(CopyFixed<16>());
-  if (values.longest <= 32) return copy_each(CopyFixed<32>());
-  if (values.longest <= 48) return copy_each(CopyFixed<48>());
-  return copy_each([](auto... value) { copy_value(value...); });
+  return end;
 }
 
 /// Writes where each slot ends. `dense` has the start of the first value, and then the end of each.
@@ -109,12 +138,16 @@ class OffsetsReader final : public StringReader {
       return ByteSlice{static_cast<std::uint32_t>(entry[0]), static_cast<std::uint32_t>(entry[1] - entry[0])};
     };
     // Short entries are not worth adding up beforehand.
-    constexpr Offset short_entry = 64;
-    std::size_t max_bytes = indices.size() * longest_entry_;
-    if (longest_entry_ > short_entry) max_bytes = admitted_size(indices.size(), entry_at);
-    append_values(
-        {dictionary.parts().buffers[1].data(), indices.size(), static_cast<std::size_t>(longest_entry_), max_bytes},
-        entry_at, slots);
+    constexpr std::size_t short_entry = 64;
+    const std::size_t count = indices.size();
+    const auto longest = static_cast<std::size_t>(longest_entry_);
+    const auto all_entries = static_cast<std::size_t>(offsets[dictionary.length()] - offsets[0]);
+    append_values({.bytes = dictionary.parts().buffers[1].data(),
+                   .count = count,
+                   .longest = longest,
+                   .max_bytes = longest <= short_entry ? count * longest : admit(total_size(count, entry_at)),
+                   .have_one_size = all_entries == dictionary.length() * longest},
+                  entry_at, slots);
   }
 
   void append_nulls(std::size_t count) override { offsets_.append(count, offsets_.back()); }
@@ -123,15 +156,18 @@ class OffsetsReader final : public StringReader {
   void append(const SlicedBytes& values, BitSpan slots) override {
     const auto slice_at = [slices = values.slices](std::size_t i) { return slices[i]; };
     const std::size_t count = values.slices.size();
-    append_values({values.buffer->data(), count, values.longest, admitted_size(count, slice_at),
-                   values.gap == SlicedBytes::Gap::nothing},
+    const std::size_t total = admit(total_size(values));
+    append_values({.bytes = values.buffer->data(),
+                   .count = count,
+                   .longest = values.longest,
+                   .max_bytes = total,
+                   .have_one_size = total == count * values.longest,
+                   .are_adjacent = values.gap == SlicedBytes::Gap::nothing},
                   slice_at, slots);
   }
 
-  /// The size of the values. Throws before any room is made for them if the budget lacks it.
-  template <class SliceAt>
-  std::size_t admitted_size(std::size_t count, const SliceAt& slice_at) {
-    const std::size_t total = total_size(count, slice_at);
+  /// Returns `total`, or throws before any room is made for that many bytes if the budget lacks it.
+  std::size_t admit(std::size_t total) {
     if (total > budget_->left()) budget_->spend(total);
     checked_offset<Offset>(bytes_.size() + total);
     return total;
@@ -142,14 +178,20 @@ class OffsetsReader final : public StringReader {
     make_room(values.max_bytes);
     BlockOf<Offset, read_block + 1> dense;
     Offset* const offsets = offsets_.extend(slots.size);
-    Offset* const ends = slots.data != nullptr ? dense.items + 1 : offsets;
+    // Ends that take no work to find come faster than cached stores can take them.
+    const bool streams = values.have_one_size && stores_ == encoding::StoreMode::streaming;
+    Offset* const ends = slots.data != nullptr || streams ? dense.items + 1 : offsets;
     const std::size_t first = bytes_.size();
-    const std::size_t end = copy_dense(values, slice_at, bytes_.data(), first, ends);
+    const std::size_t end = values.have_one_size ? copy_of_one_size(values, slice_at, bytes_.data(), first, ends)
+                                                 : copy_of_any_size(values, slice_at, bytes_.data(), first, ends);
     budget_->spend(end - first);
     bytes_.resize(checked_offset<Offset>(end));
-    if (slots.data == nullptr) return;
-    dense.items[0] = static_cast<Offset>(first);
-    spread_offsets(dense.items, slots, offsets);
+    if (slots.data != nullptr) {
+      dense.items[0] = static_cast<Offset>(first);
+      spread_offsets(dense.items, slots, offsets);
+    } else if (streams) {
+      encoding::copy_values(ends, slots.size * sizeof(Offset), offsets, stores_);
+    }
   }
 
   /// Grows to the size that the slots so far predict, so that the bytes are seldom moved.

@@ -43,6 +43,15 @@ std::size_t total_size(std::size_t count, const SliceAt& slice_at) {
   return total;
 }
 
+/// The size of at least one value.
+inline std::size_t total_size(const encoding::SlicedBytes& values) {
+  using Gap = encoding::SlicedBytes::Gap;
+  const auto slices = values.slices;
+  if (values.gap == Gap::anything) return total_size(slices.size(), [=](std::size_t i) { return slices[i]; });
+  const std::size_t gaps = values.gap == Gap::length ? (slices.size() - 1) * sizeof(std::uint32_t) : 0;
+  return text_between(*values.buffer, slices.front(), slices.back()).size() - gaps;
+}
+
 /// Copies up to 64 bytes too many, which saves a call for short values.
 [[gnu::always_inline]] inline void copy_value(const std::uint8_t* from, std::size_t size, std::uint8_t* to) {
   constexpr std::size_t step = Allocator::padding;

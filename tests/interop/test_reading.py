@@ -251,3 +251,30 @@ def test_empty_pages_in_the_offset_index(tmp_path):
     table = pa.table({"id": range(300), "list": [list(range(i % 7 * 50)) for i in range(300)]})
     pq.write_table(table, tmp_path / "a.parquet", write_batch_size=100, data_page_size=64, write_page_index=True)
     assert product.read(tmp_path / "a.parquet", filter="id IN (6, 150, 299)").equals(table.take([6, 150, 299]))
+
+
+@pytest.mark.parametrize("size", [0, 1, 3, 8, 9, 16, 17, 33, 49, 65, 1100])
+@pytest.mark.parametrize("encoding", [None, "PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"])
+def test_strings_that_all_have_one_size_or_all_but_one(tmp_path, size, encoding):
+    rng, path = random.Random(size), tmp_path / "a.parquet"
+    values = rng.choices([rng.randbytes(size) for _ in range(40)], k=5000)
+    columns = {
+        "n": [row % 7 for row in range(len(values))],
+        "all": values,
+        "large": pa.array(values, pa.large_binary()),
+        "nulls": [None if rng.random() < 0.3 else value for value in values],
+        "shorter": [*values[:3000], values[3000][1:], *values[3001:]],
+        "longer": [*values[:3000], values[3000] + b"+", *values[3001:]],
+    }
+    table = pa.table(columns)
+    encodings = encoding and dict.fromkeys(table.column_names[1:], encoding)
+    pq.write_table(table, path, use_dictionary=not encoding, column_encoding=encodings)
+    assert product.read(path).equals(table)
+    assert product.read(path, filter="n = 3").equals(pq.read_table(path, filters=[("n", "=", 3)]))
+
+
+def test_strings_of_one_size_in_a_table_that_outgrows_the_cache(tmp_path):
+    rng, path = random.Random(1), tmp_path / "a.parquet"
+    codes = pa.chunked_array([rng.choices(["AMS", "JFK", "NRT"], k=100_003)] * 20)
+    pq.write_table(table := pa.table({"listed": codes, "plain": codes}), path, use_dictionary=["listed"])
+    assert product.read(path).equals(table)
