@@ -18,6 +18,8 @@ class DictionaryBuilder {
 
   /// Writes an index for each value, and adds the values that are new. Strings may be packed.
   virtual void intern(const ValueBlock& values, std::uint32_t* indices) = 0;
+  /// Prepares for that many values, after other columns have had the cache.
+  virtual void prefetch(std::size_t values) const noexcept = 0;
   /// The values of these indices. They last until `scratch` or the dictionary changes.
   virtual ValueBlock look_up(std::span<const std::uint32_t> indices, ByteVector& scratch) const = 0;
 

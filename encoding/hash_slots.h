@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "base/bits.h"
+#include "base/prefetch.h"
 #include "encoding/key_kernels.h"
 
 namespace inlay::encoding {
@@ -35,6 +36,7 @@ class HashSlots {
   void clear() noexcept { slots_ = PooledVector<std::uint32_t>(slots_.allocator()); }
 
   std::size_t memory() const noexcept { return slots_.size() * sizeof(std::uint32_t); }
+  void prefetch(std::size_t look_ups) const noexcept { prefetch_table<std::uint32_t>(slots_, look_ups); }
 
   /// Writes the index of each of 1 to `look_up_step` values, adding entries for new ones. `batch` has:
   ///

@@ -92,9 +92,13 @@ std::optional<std::size_t> pack_strings_kernel(const char* bytes, std::span<cons
                                                std::uint64_t* keys) {
   const auto* starts = reinterpret_cast<const std::uint32_t*>(offsets.data());
   const std::size_t count = offsets.size() - 1;
-#pragma GCC unroll 2
+  const std::size_t size = starts[count] - starts[0];
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) store(keys + i, load<std::uint64_t>(bytes + starts[i]));
   return pack_all(count, keys, [=]<class Tag>(Tag tag, std::size_t i, auto& words, auto& sizes) HWY_ATTR {
+    // The next call's strings arrive while this loop has arithmetic to do.
+    prefetch_ahead(starts + i, offsets.size_bytes());
+    prefetch_ahead(bytes + starts[i], size);
     const hn::Rebind<std::uint32_t, Tag> narrow;
     words = hn::LoadU(tag, keys + i);
     sizes = hn::PromoteTo(tag, hn::Sub(hn::LoadU(narrow, starts + i + 1), hn::LoadU(narrow, starts + i)));

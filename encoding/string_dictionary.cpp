@@ -43,6 +43,11 @@ class StringDictionary final : public DictionaryBuilder {
     }
   }
 
+  void prefetch(std::size_t values) const noexcept override {
+    slots_.prefetch(values);
+    prefetch_table<std::uint64_t>(keys_, values);
+  }
+
   ValueBlock look_up(std::span<const std::uint32_t> indices, ByteVector& scratch) const override {
     return make_string_block(format_, indices.size(), scratch, [&](std::size_t i) { return entry_at(indices[i]); });
   }
@@ -119,7 +124,6 @@ class StringDictionary final : public DictionaryBuilder {
   /// hashed.
   void intern_long(Strings strings, std::size_t mean_size, std::uint32_t* indices) {
     constexpr int guess_bits = 11;
-    constexpr std::size_t cache_line = 64;
     if (guesses_.empty()) guesses_.append(std::size_t{1} << guess_bits, 0);
     for (std::size_t i = 0; i < strings.size(); ++i) {
       const std::string_view string = strings[i];

@@ -31,6 +31,7 @@ void append_plain(ValueFormat format, const ValueBlock& values, ByteVector& out)
   if (!format.has_strings()) return out.append({static_cast<const std::uint8_t*>(values.data), values.plain_size});
   const auto copy = values.longest <= 16   ? copy_strings<16>
                     : values.longest <= 32 ? copy_strings<32>
+                    : values.longest <= 48 ? copy_strings<48>
                                            : copy_strings<64>;
   copy(values.as<std::string_view>(), format.length_size(), out.extend(values.plain_size));
 }

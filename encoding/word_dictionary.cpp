@@ -45,6 +45,13 @@ class WordDictionary final : public DictionaryBuilder {
     }
   }
 
+  void prefetch(std::size_t values) const noexcept override {
+    if (is_sorted_) return;
+    if (!by_value_.empty()) return prefetch_table<std::uint32_t>(by_value_, values);
+    slots_.prefetch(values);
+    prefetch_table<Word>(entries_, values);
+  }
+
   ValueBlock look_up(std::span<const std::uint32_t> indices, ByteVector& scratch) const override {
     return make_word_block<Word>(indices.size(), scratch, [&](std::size_t i) { return entries_[indices[i]]; });
   }

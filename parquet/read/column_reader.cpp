@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/prefetch.h"
 #include "encoding/bit_select.h"
 #include "encoding/rearrange.h"
 
@@ -105,6 +106,17 @@ void ColumnReader::begin(const RowSelection& selection) {
   }
   if (leaf_.keeps_levels) kept_definitions_.reserve(levels);
   values_->begin(levels, *budget_, selection.stores);
+  prefetch_dictionary(levels);
+}
+
+/// Other columns have had the cache since the last batch.
+void ColumnReader::prefetch_dictionary(std::size_t look_ups) const noexcept {
+  const Layout layout = leaf_.type.layout();
+  if (!dictionary_ || !index_runs_ || layout == Layout::dictionary) return;
+  for (const Buffer& entries : dictionary_->parts().buffers) {
+    prefetch_table(entries.bytes(), look_ups);
+    if (layout == Layout::views) return;  // They are copied without their bytes.
+  }
 }
 
 LeafRows ColumnReader::finish() {

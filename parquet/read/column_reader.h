@@ -59,6 +59,7 @@ class ColumnReader {
   };
 
   void begin(const RowSelection& selection);
+  void prefetch_dictionary(std::size_t look_ups) const noexcept;
   LeafRows finish();
 
   std::optional<PageHeader> next_data_header();

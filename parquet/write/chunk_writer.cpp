@@ -75,11 +75,9 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkLi
   Shredder shredder(source, allocator_);
   LeafValues values(source.values(), plan_, allocator_);
   const PooledVector<std::uint32_t> index_of_entry = adopt_dictionary(source, values, rows);
+  if (has_indices() && index_of_entry.empty()) dictionary_->prefetch(source.leaf_slots_of(rows).count);
   while (rows.count != 0) {
-    if (page_.rows == 0 && !summaries_.empty()) {
-      const std::size_t last_rows = summaries_.back().rows;
-      page_.values.reserve(last_page_bytes_ * std::min(rows.count, last_rows) / last_rows);
-    }
+    if (page_.rows == 0 && !summaries_.empty()) prepare_page(rows.count);
     const std::size_t count = rows_in_next_block(source, rows);
     const ShreddedRows shredded = shredder.shred({rows.first, count});
     if (mode_ == Mode::dictionary && !index_of_entry.empty()) {
@@ -102,6 +100,13 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkLi
   collect_pages(pages_.empty() ? 0 : 1);
 }
 
+/// Expects the empty page to be like the one before, as far as `rows` fill it.
+void ChunkWriter::prepare_page(std::size_t rows) {
+  const std::size_t last_rows = summaries_.back().rows;
+  if (mode_ == Mode::direct && direct_encoding_ == Encoding::plain) page_.leave_room(last_level_bytes_);
+  page_.values.reserve(page_.room + last_page_bytes_ * std::min(rows, last_rows) / last_rows);
+}
+
 void ChunkWriter::append_shredded(const Array& values, const ShreddedRows& levels, std::size_t rows,
                                   const ChunkLimits& limits) {
   limits_ = limits;
@@ -116,7 +121,7 @@ void ChunkWriter::end_block(const ShreddedRows& levels, std::size_t rows) {
   // While the dictionary may yet be dropped, a page must also suit its values in plain form.
   const std::size_t size = (mode_ == Mode::dictionary ? page_.values.size() : page_plain_size_) + page_.level_count / 8;
   if (page_.rows >= plan_.page_rows || size >= plan_.page_bytes || (has_indices() && is_dictionary_full())) {
-    last_page_bytes_ = page_.values.size();
+    last_page_bytes_ = page_.plain().size();
     end_page(false);
   }
 }
@@ -211,6 +216,7 @@ void ChunkWriter::end_page(bool is_last) {
   }
   definition_.drain([this](Bytes definition) { page_.set_levels(plan_, repetition_, definition); });
   repetition_.clear();
+  last_level_bytes_ = page_.levels.size();
   RawPage page = std::exchange(page_, RawPage::in(allocator_));
   const std::size_t plain_size = std::exchange(page_plain_size_, 0);
 
@@ -293,9 +299,9 @@ void ChunkWriter::judge_trial(bool is_last) {
 
 void ChunkWriter::encode_directly(RawPage page) {
   has_direct_values_ |= page.value_count != 0;
-  note_stored_values(page.values, page.value_count);
+  note_stored_values(page.plain(), page.value_count);
   if (!direct_encoding_ && page.value_count != 0) {
-    direct_encoding_ = choose_direct_encoding(plan_, page.values, page.value_count, allocator_);
+    direct_encoding_ = choose_direct_encoding(plan_, page.plain(), page.value_count, allocator_);
   }
   encode(std::move(page), direct_encoding_.value_or(plan_.direct_encodings[0]));
 }
@@ -303,10 +309,12 @@ void ChunkWriter::encode_directly(RawPage page) {
 void ChunkWriter::encode(RawPage page, Encoding encoding) {
   constexpr std::size_t worth_a_task = std::size_t{16} << 10;
   if (!tasks_ && (threads_ == 1 || page.value_bytes() < worth_a_task)) {
-    return add_stored_page(encode_data_page(plan_, page, encoding));
+    return add_stored_page(encode_data_page(plan_, std::move(page), encoding));
   }
   if (!tasks_) tasks_ = std::make_unique<OrderedTasks<StoredPage>>(threads_);
-  tasks_->add([&plan = plan_, page = std::move(page), encoding] { return encode_data_page(plan, page, encoding); });
+  tasks_->add([&plan = plan_, page = std::move(page), encoding]() mutable {
+    return encode_data_page(plan, std::move(page), encoding);
+  });
   collect_pages(threads_);
 }
 

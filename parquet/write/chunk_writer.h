@@ -71,6 +71,7 @@ class ChunkWriter {
   std::size_t rows_in_next_block(const LeafSource& source, ItemRange rows) const noexcept;
 
   PooledVector<std::uint32_t> adopt_dictionary(const LeafSource& source, LeafValues& values, ItemRange rows);
+  void prepare_page(std::size_t rows);
   void end_block(const ShreddedRows& levels, std::size_t rows);
   void add_levels(const ShreddedRows& rows);
   void add_values(const encoding::ValueBlock& values);
@@ -103,6 +104,7 @@ class ChunkWriter {
   RawPage page_;
   std::size_t page_plain_size_ = 0;
   std::size_t last_page_bytes_ = 0;  ///< The size of the previous page's values, to reserve as much again.
+  std::size_t last_level_bytes_ = 0;
   ByteVector repetition_;
   LevelBuffer definition_;  ///< Trailing levels that all equal the maximum are not stored.
   BoundsFinder bounds_;

@@ -1,9 +1,11 @@
 #include "parquet/write/page_encoder.h"
 
+#include <algorithm>
 #include <bit>
 #include <cassert>
 #include <cstring>
 
+#include "base/bits.h"
 #include "base/fail.h"
 #include "encoding/rle_encoder.h"
 #include "encoding/value_encoder.h"
@@ -39,8 +41,10 @@ ByteVector compress_page(const ColumnPlan& plan, Bytes kept, Bytes body, const A
   return page;
 }
 
-StoredPage finish_page(ByteVector page, thrift::PageHeader& header, std::size_t uncompressed_size, Encoding encoding) {
-  const Bytes body = Bytes(page).subspan(header_room);
+/// The body is `page` from `body_start` on, which leaves at least `header_room`.
+StoredPage finish_page(ByteVector page, thrift::PageHeader& header, std::size_t uncompressed_size, Encoding encoding,
+                       std::size_t body_start = header_room) {
+  const Bytes body = Bytes(page).subspan(body_start);
   header.uncompressed_page_size = checked_int32(uncompressed_size);
   header.compressed_page_size = checked_int32(body.size());
   header.__set_crc(static_cast<std::int32_t>(crc32_of(body)));
@@ -49,7 +53,7 @@ StoredPage finish_page(ByteVector page, thrift::PageHeader& header, std::size_t 
   write_thrift(header, header_bytes);
   const std::size_t header_size = header_bytes.size();
   assert(header_size <= header_room);
-  const std::size_t start = header_room - header_size;
+  const std::size_t start = body_start - header_size;
   std::memcpy(page.data() + start, header_bytes.data(), header_size);
 
   // The page is held until its row group ends, and should not hold much more memory than it needs.
@@ -81,7 +85,28 @@ thrift::PageHeader data_page_header(const ColumnPlan& plan, const RawPage& page,
   return header;
 }
 
+/// The levels and the encoded values, behind `header_room`.
+ByteVector encode_body(const ColumnPlan& plan, const RawPage& page, Encoding encoding) {
+  ByteVector bytes = start_page(page.levels.size() + page.value_bytes(), page.values.allocator());
+  bytes.append(page.levels);
+  if (encoding == Encoding::rle_dictionary) {
+    encoding::append_indices(page.indices(), bytes);
+  } else if (!page.string_sizes.empty()) {
+    assert(encoding == Encoding::delta_length_byte_array);
+    encoding::append_delta_length_byte_array(page.string_sizes, page.plain(), bytes);
+  } else {
+    encoding::append_encoded(encoding, plan.format, page.plain(), page.value_count, bytes);
+  }
+  return bytes;
+}
+
 }  // namespace
+
+void RawPage::leave_room(std::size_t level_bytes) {
+  assert(plain().empty());
+  room = round_up(header_room + level_bytes + level_bytes / 4, Allocator::alignment);
+  values.resize(room);
+}
 
 void RawPage::set_levels(const ColumnPlan& plan, Bytes repetition, Bytes definition) {
   const auto append = [&](Bytes run, int max_level) {
@@ -95,32 +120,27 @@ void RawPage::set_levels(const ColumnPlan& plan, Bytes repetition, Bytes definit
   append(definition, plan.column->max_definition_level);
 }
 
-StoredPage encode_data_page(const ColumnPlan& plan, const RawPage& page, Encoding encoding) {
-  const AllocatorPtr& allocator = page.values.allocator();
+StoredPage encode_data_page(const ColumnPlan& plan, RawPage page, Encoding encoding) {
+  const AllocatorPtr allocator = page.values.allocator();
   thrift::PageHeader header = data_page_header(plan, page, encoding);
+  const std::size_t plain_size = page.levels.size() + page.plain().size();
+  const bool is_encoded = encoding == Encoding::plain && plan.format.kind != encoding::ValueFormat::Kind::booleans;
   const bool are_levels_apart = plan.page_version == PageVersion::v2 || page.levels.empty();
-  if (encoding == Encoding::plain && are_levels_apart && plan.format.kind != encoding::ValueFormat::Kind::booleans) {
-    return finish_page(compress_page(plan, page.levels, page.values, allocator), header,
-                       page.levels.size() + page.values.size(), encoding);
+  if (is_encoded && are_levels_apart && plan.codec != nullptr) {
+    return finish_page(compress_page(plan, page.levels, page.plain(), allocator), header, plain_size, encoding);
   }
-  ByteVector bytes = start_page(page.levels.size() + page.value_bytes(), allocator);
-  bytes.append(page.levels);
-  if (encoding == Encoding::rle_dictionary) {
-    encoding::append_indices(page.indices(), bytes);
-  } else if (!page.string_sizes.empty()) {
-    assert(encoding == Encoding::delta_length_byte_array);
-    encoding::append_delta_length_byte_array(page.string_sizes, page.values, bytes);
-  } else {
-    encoding::append_encoded(encoding, plan.format, page.values, page.value_count, bytes);
-  }
-  const Bytes body = Bytes(bytes).subspan(header_room);
+  const bool is_in_place = is_encoded && page.room >= header_room + page.levels.size();
+  const std::size_t body_start = is_in_place ? page.room - page.levels.size() : header_room;
+  ByteVector bytes = is_in_place ? std::move(page.values) : encode_body(plan, page, encoding);
+  if (is_in_place) std::ranges::copy(page.levels, bytes.data() + body_start);
+  const Bytes body = Bytes(bytes).subspan(body_start);
   // ALP is chosen by a chunk's first values, and later ones that are no decimals would grow by it.
-  const bool has_grown = body.size() > page.levels.size() + page.values.size();
-  if (encoding == Encoding::alp && has_grown && plan.direct_encodings.size() > 1) {
-    return encode_data_page(plan, page, Encoding::plain);
+  if (encoding == Encoding::alp && body.size() > plain_size && plan.direct_encodings.size() > 1) {
+    return encode_data_page(plan, std::move(page), Encoding::plain);
   }
+  if (plan.codec == nullptr) return finish_page(std::move(bytes), header, body.size(), encoding, body_start);
   const std::size_t kept = are_levels_apart ? page.levels.size() : 0;
-  if (plan.codec != nullptr) bytes = compress_page(plan, body.first(kept), body.subspan(kept), allocator);
+  bytes = compress_page(plan, body.first(kept), body.subspan(kept), allocator);
   return finish_page(std::move(bytes), header, body.size(), encoding);
 }
 

@@ -18,7 +18,8 @@ struct RawPage {
   std::size_t value_count = 0;
   ByteVector levels{};  ///< Repetition and then definition, as the page version stores them.
   std::size_t repetition_size = 0;
-  ByteVector values{};  ///< Dictionary indices of 32 bits, or values in plain form.
+  ByteVector values{};  ///< `room` unused bytes, and then dictionary indices of 32 bits or values in plain form.
+  std::size_t room = 0;
   /// If there are any, the page is bound for DELTA_LENGTH_BYTE_ARRAY, and `values` has only the strings' bytes.
   PooledVector<std::uint32_t> string_sizes{};
 
@@ -27,8 +28,12 @@ struct RawPage {
             .values = ByteVector(allocator),
             .string_sizes = PooledVector<std::uint32_t>(allocator)};
   }
-  std::size_t value_bytes() const noexcept { return values.size() + string_sizes.size() * sizeof(std::uint32_t); }
+  /// For an empty page that will be PLAIN. If its header and about that many bytes of levels can go in front of the
+  /// values, those are not copied again.
+  void leave_room(std::size_t level_bytes);
 
+  Bytes plain() const noexcept { return Bytes(values).subspan(room); }
+  std::size_t value_bytes() const noexcept { return plain().size() + string_sizes.size() * sizeof(std::uint32_t); }
   std::span<const std::uint32_t> indices() const noexcept {
     return {reinterpret_cast<const std::uint32_t*>(values.data()), value_count};
   }
@@ -44,7 +49,7 @@ struct StoredPage {
   Encoding encoding = Encoding::plain;
 };
 
-StoredPage encode_data_page(const ColumnPlan& plan, const RawPage& page, Encoding encoding);
+StoredPage encode_data_page(const ColumnPlan& plan, RawPage page, Encoding encoding);
 StoredPage encode_dictionary_page(const ColumnPlan& plan, Bytes plain, std::size_t entries,
                                   const AllocatorPtr& allocator);
 

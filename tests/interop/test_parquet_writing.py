@@ -231,3 +231,18 @@ def test_compact_stores_runs_as_a_dictionary_and_steady_rises_as_deltas(tmp_path
     assert "RLE_DICTIONARY" in group.column(0).encodings
     assert "DELTA_BINARY_PACKED" in group.column(1).encodings
     assert pq.read_table(path).equals(table)
+
+
+@pytest.mark.parametrize("compression", ["uncompressed", "snappy"])
+@pytest.mark.parametrize("page_version", ["v1", "v2"])
+def test_plain_pages_whose_levels_differ_in_size_from_the_page_before(tmp_path, compression, page_version):
+    rng, page_rows, path = np.random.default_rng(2), 4000, tmp_path / "a.parquet"
+    is_null = np.concatenate([rng.random(page_rows) < share for share in (0, 0, 0.5, 0.5, 1, 0.01, 0.3, 0)])
+    numbers = pa.array(rng.integers(0, 1 << 40, len(is_null)), mask=is_null)
+    table = pa.table({"number": numbers, "text": numbers.cast(pa.string()), "flag": pc.greater(numbers, 1 << 39)})
+    options = {"compression": compression, "page_version": page_version, "bloom_filters": ["number", "text"]}
+    product.write(table, path, dictionary=False, page_rows=page_rows, **options)
+    assert pq.read_table(path, page_checksum_verification=True).equals(table)
+    assert product.cli("verify", path).returncode == 0
+    last = numbers[-1].as_py()
+    assert duckdb.sql(f"SELECT text FROM '{path}' WHERE number = {last}").fetchall() == [(str(last),)]
