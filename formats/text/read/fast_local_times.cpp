@@ -1,8 +1,7 @@
-// The forms of fast_parse.h whose parts lie at no fixed places, and so are read one cell at a time.
+// Parses dates whose parts lie at no fixed places, such as `1/31/2024`, one cell at a time.
 
 #include <chrono>
 
-#include "columnar/exact_double.h"
 #include "columnar/time_scale.h"
 #include "formats/text/read/fast_parse.h"
 
@@ -98,18 +97,6 @@ class LocalTimeReader {
 };
 
 }  // namespace
-
-void fast_parse_doubles(const FastParseJob& job, NumberEvidence& seen) {
-  if (job.type.id() != TypeId::float64 || job.mark != DecimalMark::point) return;
-  parse_pending_cells<double>(job, [&](std::string_view text) -> std::optional<double> {
-    const std::optional<ExactDouble> number = parse_exact_double(text);
-    if (!number || (number->fraction_digits == 3 && !number->has_exponent)) return {};  // `1.234` may be ambiguous.
-    seen.traits |= NumberEvidence::fractional | (text.front() == '-' ? NumberEvidence::negative : 0U);
-    seen.add_digits(number->whole_digits + number->exponent, number->fraction_digits - number->exponent);
-    if (number->fraction_digits != 0) seen.mark.add(DecimalMark::point);
-    return number->value;
-  });
-}
 
 void fast_parse_local_times(const FastParseJob& job, DateOrder order) {
   if (order != DateOrder::day_first && order != DateOrder::month_first) return;
