@@ -1,5 +1,10 @@
 # What inlay is built with. All of it comes from the system; nothing is downloaded.
 
+# On recent processors, ISA-L's CRC-32 is four times as fast as that of Debian 12's libdeflate.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(inlay_isal QUIET libisal)
+option(INLAY_USE_ISAL "Compute checksums with ISA-L, by default if it is found" ${inlay_isal_FOUND})
+
 include(${CMAKE_CURRENT_LIST_DIR}/Libraries.cmake)
 
 find_program(INLAY_THRIFT_COMPILER thrift REQUIRED)

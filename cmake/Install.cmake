@@ -35,7 +35,9 @@ install(FILES ${PROJECT_BINARY_DIR}/inlay-config.cmake ${PROJECT_BINARY_DIR}/inl
               cmake/Libraries.cmake DESTINATION ${config_folder})
 
 file(RELATIVE_PATH pkgconfig_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
-string(JOIN " " isal_flags ${inlay_isal_LDFLAGS})
+if(INLAY_USE_ISAL)
+  set(isal_flag -lisal)
+endif()
 configure_file(cmake/inlay.pc.in inlay.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/inlay.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 

@@ -1,6 +1,2 @@
-set(libraries Snappy::snappy ZLIB::ZLIB PkgConfig::inlay_codecs)
-if(inlay_isal_FOUND)
-  list(APPEND libraries PkgConfig::inlay_isal)
-endif()
-inlay_add_layer(compression USES base LIBRARIES ${libraries})
-target_compile_definitions(inlay_compression PRIVATE INLAY_HAS_ISAL=$<BOOL:${inlay_isal_FOUND}>)
+inlay_add_layer(compression USES base LIBRARIES Snappy::snappy ZLIB::ZLIB PkgConfig::inlay_codecs)
+target_compile_definitions(inlay_compression PRIVATE INLAY_USE_ISAL=$<BOOL:${INLAY_USE_ISAL}>)

@@ -1,4 +1,4 @@
-#if INLAY_HAS_ISAL
+#if INLAY_USE_ISAL
 #include <isa-l/crc.h>
 #else
 #include <libdeflate.h>
@@ -9,7 +9,7 @@
 namespace inlay {
 
 std::uint32_t crc32_of(Bytes bytes, std::uint32_t crc) noexcept {
-#if INLAY_HAS_ISAL
+#if INLAY_USE_ISAL
   return crc32_gzip_refl(crc, bytes.data(), bytes.size());
 #else
   // libdeflate answers a null pointer with the initial value, not with `crc`.

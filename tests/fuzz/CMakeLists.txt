@@ -3,7 +3,7 @@ inlay_configure_target(inlay_fuzz_harness)
 target_include_directories(inlay_fuzz_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(inlay_fuzz_harness PUBLIC inlay_internal)
 # harness.cpp stands in for the checksum, which would otherwise turn nearly every mutation away.
-target_link_options(inlay_fuzz_harness PUBLIC LINKER:--wrap=libdeflate_crc32)
+target_link_options(inlay_fuzz_harness PUBLIC LINKER:--wrap=libdeflate_crc32 LINKER:--wrap=crc32_gzip_refl)
 
 add_executable(make_seeds make_seeds.cpp)
 inlay_configure_target(make_seeds)

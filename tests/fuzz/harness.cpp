@@ -9,7 +9,12 @@
 #include "support/sample_table.h"
 #include "support/scripted_pipe.h"
 
-/// Every checksum is 0, both in the seeds and when they are read.
+// Every checksum is 0, both in the seeds and when they are read, whichever library would compute it.
+
+extern "C" std::uint32_t __wrap_crc32_gzip_refl(std::uint32_t /*crc*/, const void* /*bytes*/, std::uint64_t /*size*/) {
+  return 0;
+}
+
 extern "C" std::uint32_t __wrap_libdeflate_crc32(std::uint32_t /*crc*/, const void* /*bytes*/, std::size_t /*size*/) {
   return 0;
 }

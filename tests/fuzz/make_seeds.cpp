@@ -12,6 +12,7 @@
 
 #include "base/bits.h"
 #include "columnar/geometry/wkt.h"
+#include "compression/codec.h"
 #include "decoders.h"
 #include "encoding/rle_encoder.h"
 #include "encoding/value_encoder.h"
@@ -416,6 +417,7 @@ int main(int argc, char** argv) try {
   using namespace inlay;
   using namespace inlay::fuzz;
   expect(argc == 3, "make_seeds FOLDER OTHERS");
+  expect(crc32_of(bytes_of("any")) == 0, "the harness stands in for the checksum");
   seed_folder = argv[1];
   seed_parquet();
   seed_staging();
