@@ -25,8 +25,9 @@ void prefetch_table(std::span<const T> table, std::size_t look_ups) noexcept {
   if (lines > look_ups) return;
   // These are loads, because the processor drops most of a burst of prefetch instructions.
   const auto* bytes = reinterpret_cast<const volatile char*>(table.data());
-  for (std::size_t line = 0; line < lines; ++line) [[maybe_unused]]
-    const char loaded = bytes[line * cache_line];
+  for (std::size_t line = 0; line < lines; ++line) {
+    [[maybe_unused]] const char loaded = bytes[line * cache_line];
+  }
 }
 
 }  // namespace inlay

@@ -18,7 +18,7 @@ class DictionaryBuilder {
 
   /// Writes an index for each value, and adds the values that are new. Strings may be packed.
   virtual void intern(const ValueBlock& values, std::uint32_t* indices) = 0;
-  /// Prepares for that many values, after other columns have had the cache.
+  /// Before that many values, brings back the tables that other columns have evicted from the processor's cache.
   virtual void prefetch(std::size_t values) const noexcept = 0;
   /// The values of these indices. They last until `scratch` or the dictionary changes.
   virtual ValueBlock look_up(std::span<const std::uint32_t> indices, ByteVector& scratch) const = 0;

@@ -109,7 +109,7 @@ void ColumnReader::begin(const RowSelection& selection) {
   prefetch_dictionary(levels);
 }
 
-/// Other columns have had the cache since the last batch.
+/// Since the last batch, other columns may have evicted the dictionary from the processor's cache.
 void ColumnReader::prefetch_dictionary(std::size_t look_ups) const noexcept {
   const Layout layout = leaf_.type.layout();
   if (!dictionary_ || !index_runs_ || layout == Layout::dictionary) return;

@@ -29,8 +29,8 @@ struct DenseValues {
   std::size_t count;
   std::size_t longest;
   std::size_t max_bytes;
-  bool have_one_size = false;
-  bool are_adjacent = false;  ///< If so, they take exactly `max_bytes`.
+  bool have_one_size = false;  ///< Which is so exactly if their sizes add up to `longest` for each.
+  bool are_adjacent = false;   ///< If so, they take exactly `max_bytes`.
 };
 
 /// Calls `copy_all` with the quickest copy that suits all of a block, which leaves no branch to mispredict.
@@ -178,7 +178,7 @@ class OffsetsReader final : public StringReader {
     make_room(values.max_bytes);
     BlockOf<Offset, read_block + 1> dense;
     Offset* const offsets = offsets_.extend(slots.size);
-    // Ends that take no work to find come faster than cached stores can take them.
+    // With one size, only memory bandwidth limits the writing of offsets, so streaming stores pay for a second pass.
     const bool streams = values.have_one_size && stores_ == encoding::StoreMode::streaming;
     Offset* const ends = slots.data != nullptr || streams ? dense.items + 1 : offsets;
     const std::size_t first = bytes_.size();

@@ -43,7 +43,7 @@ std::size_t total_size(std::size_t count, const SliceAt& slice_at) {
   return total;
 }
 
-/// The size of at least one value.
+/// The total size of the values, of which there is at least one.
 inline std::size_t total_size(const encoding::SlicedBytes& values) {
   using Gap = encoding::SlicedBytes::Gap;
   const auto slices = values.slices;

@@ -103,8 +103,8 @@ void ChunkWriter::append(const LeafSource& source, ItemRange rows, const ChunkLi
 /// Expects the empty page to be like the one before, as far as `rows` fill it.
 void ChunkWriter::prepare_page(std::size_t rows) {
   const std::size_t last_rows = summaries_.back().rows;
-  if (mode_ == Mode::direct && direct_encoding_ == Encoding::plain) page_.leave_room(last_level_bytes_);
-  page_.values.reserve(page_.room + last_page_bytes_ * std::min(rows, last_rows) / last_rows);
+  if (mode_ == Mode::direct && direct_encoding_ == Encoding::plain) page_.leave_headroom(last_level_bytes_);
+  page_.values.reserve(page_.headroom + last_page_bytes_ * std::min(rows, last_rows) / last_rows);
 }
 
 void ChunkWriter::append_shredded(const Array& values, const ShreddedRows& levels, std::size_t rows,
@@ -121,7 +121,7 @@ void ChunkWriter::end_block(const ShreddedRows& levels, std::size_t rows) {
   // While the dictionary may yet be dropped, a page must also suit its values in plain form.
   const std::size_t size = (mode_ == Mode::dictionary ? page_.values.size() : page_plain_size_) + page_.level_count / 8;
   if (page_.rows >= plan_.page_rows || size >= plan_.page_bytes || (has_indices() && is_dictionary_full())) {
-    last_page_bytes_ = page_.plain().size();
+    last_page_bytes_ = page_.payload().size();
     end_page(false);
   }
 }
@@ -299,9 +299,9 @@ void ChunkWriter::judge_trial(bool is_last) {
 
 void ChunkWriter::encode_directly(RawPage page) {
   has_direct_values_ |= page.value_count != 0;
-  note_stored_values(page.plain(), page.value_count);
+  note_stored_values(page.payload(), page.value_count);
   if (!direct_encoding_ && page.value_count != 0) {
-    direct_encoding_ = choose_direct_encoding(plan_, page.plain(), page.value_count, allocator_);
+    direct_encoding_ = choose_direct_encoding(plan_, page.payload(), page.value_count, allocator_);
   }
   encode(std::move(page), direct_encoding_.value_or(plan_.direct_encodings[0]));
 }

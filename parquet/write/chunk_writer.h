@@ -103,8 +103,8 @@ class ChunkWriter {
 
   RawPage page_;
   std::size_t page_plain_size_ = 0;
-  std::size_t last_page_bytes_ = 0;  ///< The size of the previous page's values, to reserve as much again.
-  std::size_t last_level_bytes_ = 0;
+  std::size_t last_page_bytes_ = 0;   ///< The size of the previous page's values, to reserve as much again.
+  std::size_t last_level_bytes_ = 0;  ///< The size of its encoded levels, to leave headroom for as much.
   ByteVector repetition_;
   LevelBuffer definition_;  ///< Trailing levels that all equal the maximum are not stored.
   BoundsFinder bounds_;

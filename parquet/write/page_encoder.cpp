@@ -93,19 +93,19 @@ ByteVector encode_body(const ColumnPlan& plan, const RawPage& page, Encoding enc
     encoding::append_indices(page.indices(), bytes);
   } else if (!page.string_sizes.empty()) {
     assert(encoding == Encoding::delta_length_byte_array);
-    encoding::append_delta_length_byte_array(page.string_sizes, page.plain(), bytes);
+    encoding::append_delta_length_byte_array(page.string_sizes, page.payload(), bytes);
   } else {
-    encoding::append_encoded(encoding, plan.format, page.plain(), page.value_count, bytes);
+    encoding::append_encoded(encoding, plan.format, page.payload(), page.value_count, bytes);
   }
   return bytes;
 }
 
 }  // namespace
 
-void RawPage::leave_room(std::size_t level_bytes) {
-  assert(plain().empty());
-  room = round_up(header_room + level_bytes + level_bytes / 4, Allocator::alignment);
-  values.resize(room);
+void RawPage::leave_headroom(std::size_t level_bytes) {
+  assert(payload().empty());
+  headroom = round_up(header_room + level_bytes + level_bytes / 4, Allocator::alignment);
+  values.resize(headroom);
 }
 
 void RawPage::set_levels(const ColumnPlan& plan, Bytes repetition, Bytes definition) {
@@ -123,14 +123,16 @@ void RawPage::set_levels(const ColumnPlan& plan, Bytes repetition, Bytes definit
 StoredPage encode_data_page(const ColumnPlan& plan, RawPage page, Encoding encoding) {
   const AllocatorPtr allocator = page.values.allocator();
   thrift::PageHeader header = data_page_header(plan, page, encoding);
-  const std::size_t plain_size = page.levels.size() + page.plain().size();
-  const bool is_encoded = encoding == Encoding::plain && plan.format.kind != encoding::ValueFormat::Kind::booleans;
+  const std::size_t plain_size = page.levels.size() + page.payload().size();
+  // Values are gathered in their PLAIN encoding, except that booleans are yet to be packed.
+  const bool needs_no_encoding =
+      encoding == Encoding::plain && plan.format.kind != encoding::ValueFormat::Kind::booleans;
   const bool are_levels_apart = plan.page_version == PageVersion::v2 || page.levels.empty();
-  if (is_encoded && are_levels_apart && plan.codec != nullptr) {
-    return finish_page(compress_page(plan, page.levels, page.plain(), allocator), header, plain_size, encoding);
+  if (needs_no_encoding && are_levels_apart && plan.codec != nullptr) {
+    return finish_page(compress_page(plan, page.levels, page.payload(), allocator), header, plain_size, encoding);
   }
-  const bool is_in_place = is_encoded && page.room >= header_room + page.levels.size();
-  const std::size_t body_start = is_in_place ? page.room - page.levels.size() : header_room;
+  const bool is_in_place = needs_no_encoding && page.headroom >= header_room + page.levels.size();
+  const std::size_t body_start = is_in_place ? page.headroom - page.levels.size() : header_room;
   ByteVector bytes = is_in_place ? std::move(page.values) : encode_body(plan, page, encoding);
   if (is_in_place) std::ranges::copy(page.levels, bytes.data() + body_start);
   const Bytes body = Bytes(bytes).subspan(body_start);

@@ -18,8 +18,8 @@ struct RawPage {
   std::size_t value_count = 0;
   ByteVector levels{};  ///< Repetition and then definition, as the page version stores them.
   std::size_t repetition_size = 0;
-  ByteVector values{};  ///< `room` unused bytes, and then dictionary indices of 32 bits or values in plain form.
-  std::size_t room = 0;
+  ByteVector values{};  ///< `headroom` unused bytes, and then dictionary indices of 32 bits or values in plain form.
+  std::size_t headroom = 0;
   /// If there are any, the page is bound for DELTA_LENGTH_BYTE_ARRAY, and `values` has only the strings' bytes.
   PooledVector<std::uint32_t> string_sizes{};
 
@@ -30,10 +30,10 @@ struct RawPage {
   }
   /// For an empty page that will be PLAIN. If its header and about that many bytes of levels can go in front of the
   /// values, those are not copied again.
-  void leave_room(std::size_t level_bytes);
+  void leave_headroom(std::size_t level_bytes);
 
-  Bytes plain() const noexcept { return Bytes(values).subspan(room); }
-  std::size_t value_bytes() const noexcept { return plain().size() + string_sizes.size() * sizeof(std::uint32_t); }
+  Bytes payload() const noexcept { return Bytes(values).subspan(headroom); }
+  std::size_t value_bytes() const noexcept { return payload().size() + string_sizes.size() * sizeof(std::uint32_t); }
   std::span<const std::uint32_t> indices() const noexcept {
     return {reinterpret_cast<const std::uint32_t*>(values.data()), value_count};
   }

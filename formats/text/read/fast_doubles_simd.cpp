@@ -28,7 +28,7 @@ struct Spelling {
   int fraction_digits = 0;
   int exponent = 0;
   bool is_negative = false;
-  bool is_valid = false;  ///< As JSON spells a number, with a fraction or an exponent.
+  bool is_accepted = false;  ///< Only if JSON spells a number so, with a fraction or a short exponent.
 };
 
 /// Where each kind of character stands in a cell, as a bit for each place.
@@ -65,11 +65,19 @@ HWY_INLINE int last_digits_value(const char* three, int digits) {
   return static_cast<int>(100 * (values & 0xF) + 10 * (values >> 8 & 0xF) + (values >> 16));
 }
 
+/// Picks the one place at which each character that is no digit may stand. A number has nothing else but digits, and
+/// has one behind each of `before_digits`:
+///
+///     cell           - 1 . 5 e - 7
+///     minus          1
+///     point              1
+///     mark                   1
+///     sign                     1
+///     before_digits  1   1     1
 HWY_INLINE Spelling spelling_of(std::string_view cell) {
   const auto size = static_cast<int>(std::min<std::size_t>(cell.size(), window));
   const std::uint64_t end = std::uint64_t{1} << size;
   const auto [digits, points, marks, minuses, pluses] = classify_window(cell.data(), end - 1);
-  // The first of each has a meaning, so any other is left over.
   const std::uint64_t minus = minuses & 1;
   const std::uint64_t mark = marks & -marks;
   const std::uint64_t point = points & -points & (mark - 1);
@@ -87,9 +95,9 @@ HWY_INLINE Spelling spelling_of(std::string_view cell) {
                   .exponent = (minuses & sign) != 0 ? -exponent : exponent,
                   .is_negative = minus != 0};
   const bool has_needless_zero = (cell.data()[minus] == '0') & (number.whole_digits > 1);
-  // `1.234` may be ambiguous.
+  // The point in `1.234` may mark thousands, which the general parser weighs.
   const bool is_fractional = (mark != 0) | ((point != 0) & (number.fraction_digits != 3));
-  number.is_valid =
+  number.is_accepted =
       (size < window) & is_all_explained & has_all_digits & (exponent_digits <= 3) & is_fractional & !has_needless_zero;
   return number;
 }
@@ -151,7 +159,7 @@ class DoubleKernel {
     const Spelling& number = spellings_[i];
     const std::uint64_t* eights = &words_[i * words_per_cell];
     const bool has_over_19_digits = (eights[0] != 0) | (eights[1] >= 1000);
-    if (!number.is_valid || has_over_19_digits) return {};
+    if (!number.is_accepted || has_over_19_digits) return {};
     const std::uint64_t digits = (eights[1] * 100'000'000 + eights[2]) * 100'000'000 + eights[3];
     const int exponent = number.exponent - number.fraction_digits;
     const double magnitude = nearest_double(digits, exponent);
