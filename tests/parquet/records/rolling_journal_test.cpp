@@ -65,7 +65,7 @@ std::shared_ptr<ScriptedDisk> disk_that_kills_at(int step) {
   return disk;
 }
 
-TEST_CASE("rows that are recovered from a journal are shredded only if their writer's would have been") {
+TEST_CASE("rows that are recovered from a journal are shredded only if their writer's would have been", "[fork]") {
   const TempFolder folder;
   const bool shredding = GENERATE(true, false);
   const MessageType schema = message_with("optional variant v;");
