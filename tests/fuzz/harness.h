@@ -18,7 +18,7 @@ namespace inlay::fuzz {
 /// A fuzzer's input: a few bytes that choose options, and then the content to parse.
 class Input {
  public:
-  static constexpr std::size_t choice_bytes = 16;
+  static constexpr std::size_t choice_bytes = 24;
 
   Input(const std::uint8_t* data, std::size_t size);
   /// Aborts if memory from `allocator` is still in use.
