@@ -151,6 +151,12 @@ std::optional<ResolvedColumn> find_projected_column(std::string_view column, con
   return may_have_type ? resolve(with_type_apart(parts)) : found;
 }
 
+ResolvedColumn projected_column(std::string_view column, const Schema& schema) {
+  std::optional<ResolvedColumn> found = find_projected_column(column, schema);
+  if (!found) fail_on_unknown_column(schema, column);
+  return std::move(*found);
+}
+
 std::vector<std::string> possible_field_names(const Expression& filter, std::span<const std::string> columns) {
   std::vector<std::string> names;
   const auto add_prefixes = [&](std::span<const std::string> parts) {
@@ -177,11 +183,10 @@ std::vector<Field> project(const Schema& schema, std::span<const std::string> co
   std::vector<std::size_t> order;
   std::map<std::size_t, std::vector<ColumnPath>> paths;
   for (const std::string& name : columns) {
-    std::optional<ResolvedColumn> column = find_projected_column(name, schema);
-    if (!column) fail_on_unknown_column(schema, name);
-    const std::size_t index = column->indices[0];
+    ResolvedColumn column = projected_column(name, schema);
+    const std::size_t index = column.indices[0];
     if (!paths.contains(index)) order.push_back(index);
-    paths[index].push_back(std::move(column->names));
+    paths[index].push_back(std::move(column.names));
   }
   std::vector<Field> fields;
   for (const std::size_t index : order) fields.push_back(projected_field(schema[index], paths[index], 1));

@@ -29,13 +29,15 @@ struct ResolvedColumn {
 std::optional<ResolvedColumn> find_column(const ColumnRef& column, const Schema& schema);
 /// One of a scan's `columns`, which may also lie below lists and maps. A name that a field has exactly is not split.
 std::optional<ResolvedColumn> find_projected_column(std::string_view column, const Schema& schema);
+/// The same, but throws ErrorKind::invalid_input for an unknown column, suggesting the nearest name.
+ResolvedColumn projected_column(std::string_view column, const Schema& schema);
 
 /// Every name of a top-level field that the filter's columns or a scan's `columns` could stand for.
 std::vector<std::string> possible_field_names(const Expression& filter, std::span<const std::string> columns = {});
 /// The fields that have one of the names, in the schema's order and with its metadata.
 Schema only_fields(const Schema& schema, std::span<const std::string> names);
 /// The fields that a scan's `columns` name, in the order of their first mention, and with only the parts that are
-/// named. Throws ErrorKind::invalid_input for an unknown column, suggesting the nearest name.
+/// named. Throws as `projected_column` does.
 std::vector<Field> project(const Schema& schema, std::span<const std::string> columns);
 
 /// A filter's column in any batch that has it under the same names, null wherever a struct above it is null.

@@ -15,8 +15,7 @@ namespace inlay::dataset {
 namespace {
 
 ColumnPath resolve_column(const std::string& column, const Schema& schema) {
-  compute::project(schema, {&column, 1});  // For its error, which suggests the nearest name.
-  const compute::ResolvedColumn found = compute::find_projected_column(column, schema).value();
+  const compute::ResolvedColumn found = compute::projected_column(column, schema);
   if (!found.keys().empty()) {
     fail(ErrorKind::unsupported, "{} lies within a Variant, where nothing can be dropped or renamed", quote(column));
   }
