@@ -55,7 +55,9 @@ bool has_text_extension(std::string_view path) {
 /// Whether a file's first bytes have a byte-order mark, or no control characters but those of text and Hive's
 /// separators.
 bool looks_like_text(std::string_view start) noexcept {
-  const auto is_binary = [](char c) { return c >= '\0' && c < ' ' && !is_space(c) && (c < '\x01' || c > '\x03'); };
+  const auto is_binary = [](char c) {
+    return static_cast<unsigned char>(c) < ' ' && !is_space(c) && (c < '\x01' || c > '\x03');
+  };
   return !encoding_of_mark(start).empty() || (!start.empty() && std::ranges::none_of(start, is_binary));
 }
 
