@@ -25,6 +25,11 @@ void Catalog::note_failure(std::exception_ptr failure) noexcept {
   if (!failure_) failure_ = std::move(failure);
 }
 
+bool Catalog::has_noted_failure() {
+  const std::lock_guard lock(mutex_);
+  return failure_ != nullptr;
+}
+
 void Catalog::throw_noted_failure() {
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);

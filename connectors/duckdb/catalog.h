@@ -27,6 +27,7 @@ class Catalog {
 
   /// DuckDB passes on only the text of an error, so the first is kept here for the caller.
   void note_failure(std::exception_ptr failure) noexcept;
+  bool has_noted_failure();
   void throw_noted_failure();
 
   const std::vector<NamedSource> sources;

@@ -66,6 +66,7 @@ std::string with_own_advice(const std::string& message, std::span<const NamedSou
 
 Session::Session(std::vector<NamedSource> sources, const QueryOptions& options, Explain explain)
     : catalog_(std::move(sources), TaskGroup(options.threads).threads(), scan_allocator(options)),
+      options_(options),
       explain_(std::move(explain)),
       settings_(engine_settings(options, catalog_)),
       engine_(Engine::lend(settings_, catalog_)),
@@ -86,12 +87,32 @@ void Session::fail_with(const char* message, duckdb_error_type type) {
   if (type == DUCKDB_ERROR_INTERNAL || type == DUCKDB_ERROR_FATAL) engine_->retire();
   if (*catalog_.is_stopped) throw Error(ErrorKind::io, "interrupted", {}, std::errc::interrupted);
   catalog_.throw_noted_failure();
+  if (type == DUCKDB_ERROR_INTERRUPT && catalog_.threads > 1) fail_with_lost_error();
   const std::string text =
       with_own_advice(message != nullptr ? message : "DuckDB has failed", catalog_.sources, settings_.may_spill);
   const ErrorKind kind = type == DUCKDB_ERROR_OUT_OF_MEMORY ? ErrorKind::limit
                          : type == DUCKDB_ERROR_IO          ? ErrorKind::io
                                                             : ErrorKind::invalid_input;
   throw Error(kind, printable_lines(explain_ ? explain_(text) : text));
+}
+
+// A worker that fails interrupts the query's other threads. If the caller's fetch sees that before it sees the failure,
+// DuckDB 1.5 reports the interruption and discards the error (SimpleBufferedData::ExecuteTaskInternal). An engine
+// without workers cannot lose it, so the statement is run again on one, and its rows are dropped.
+void Session::fail_with_lost_error() const {
+  QueryOptions serial = options_;
+  serial.threads = 1;
+  Session again(catalog_.sources, serial, explain_);
+  try {
+    for (const auto& [name, value] : variables_) again.set_variable(name, value);
+    again.start(sql_, parameters_);
+    while (again.fetch()) {
+    }
+  } catch (const Error&) {
+    // A source's failure is news of the second run only: a pipe, for one, cannot be read twice.
+    if (!again.catalog_.has_noted_failure()) throw;
+  }
+  fail(ErrorKind::invalid_input, "the query failed, and DuckDB lost the cause; with option `threads` at 1 it keeps it");
 }
 
 Prepared Session::prepare(const std::string& sql) {
@@ -120,6 +141,7 @@ void Session::bind(duckdb_prepared_statement statement, Parameters parameters, s
 }
 
 void Session::set_variable(const std::string& name, const Value& value) {
+  variables_.emplace_back(name, value);
   const Prepared statement = prepare(fmt::format("SET VARIABLE {} = $1", name));
   duckdb_bind_value(statement.get(), 1, to_engine_value(value).get());
   run(statement.get());
@@ -145,6 +167,8 @@ void Session::read_plan(const std::string& sql, Parameters parameters) {
 
 void Session::start(const std::string& sql, Parameters parameters) {
   check_text(sql);
+  sql_ = sql;
+  parameters_.assign(parameters.begin(), parameters.end());
   catalog_.uses.assign(catalog_.sources.size(), {});
   Owned<duckdb_extracted_statements, duckdb_destroy_extracted> statements;
   const std::size_t count = duckdb_extract_statements(connection_.get(), sql.c_str(), Out(statements));

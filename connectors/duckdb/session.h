@@ -47,9 +47,11 @@ class Session {
   void run(duckdb_prepared_statement statement);
   void read_plan(const std::string& sql, Parameters parameters);
   [[noreturn]] void fail_with(const char* message, duckdb_error_type type = DUCKDB_ERROR_INVALID);
+  [[noreturn]] void fail_with_lost_error() const;
 
   // Each member is used by those after it.
   Catalog catalog_;
+  QueryOptions options_;
   Explain explain_;
   EngineSettings settings_;
   Engine::Lease engine_;
@@ -57,6 +59,11 @@ class Session {
   InterruptWatcher watcher_;
   Result result_;
   PlanSummary plan_;
+
+  // What it takes to run the last statement again.
+  std::vector<std::pair<std::string, Value>> variables_;
+  std::string sql_;
+  std::vector<std::pair<std::string, Parameter>> parameters_;
 };
 
 }  // namespace inlay::sql

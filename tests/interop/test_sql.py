@@ -326,6 +326,24 @@ def test_pivot_and_asof_join_leave_nothing_behind():
         rows("FROM kept")
 
 
+def late_failures(make_source, tries):
+    """The messages of a join that fails on one of many threads, while the caller is fetching its rows."""
+    sql = "SELECT CASE WHEN n = $bad THEN error('too late') ELSE n END FROM t JOIN range(2) ON n % 2 = range"
+    messages = set()
+    for _ in range(tries):
+        with pytest.raises((inlay.Error, pa.ArrowException)) as failure:
+            pa.table(inlay.query(sql, {"t": make_source()}, {"bad": 290_000}, threads=8))
+        messages.add(str(failure.value))
+    return messages
+
+
+def test_a_failure_after_the_first_rows_keeps_its_cause():
+    table = pa.table({"n": range(300_000)})
+    assert late_failures(lambda: table, 60) == {"Invalid Input Error: too late"}
+    for message in late_failures(table.to_reader, 60):
+        assert "too late" in message or "lost the cause" in message
+
+
 def test_the_command_prints_and_writes():
     Path("users.2031.csv").write_text("id;name\n1;a\n2;b\n")
     inlay.write(pa.table({"id": [2]}), "picked.parquet")
