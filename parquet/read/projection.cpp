@@ -40,38 +40,25 @@ std::vector<Field> fields_of(std::span<const ChosenField> chosen) {
   return fields;
 }
 
-/// False if none of the node's columns is wanted.
-bool keep_wanted(const ChosenField& field, FieldNode& node, const std::function<void(FieldNode&)>& visit_leaf) {
-  if (node.children.empty()) {
-    if (!field.is_wanted[node.first_column - field.node.first_column]) return false;
-    visit_leaf(node);
-    return true;
-  }
-  std::vector<FieldNode> kept;
-  std::vector<Field> fields;
-  const std::size_t all_columns = node.column_count;
-  node.column_count = 0;
-  for (FieldNode& child : node.children) {
-    if (!keep_wanted(field, child, visit_leaf)) continue;
-    node.column_count += child.column_count;
-    fields.push_back(child.field);
-    kept.push_back(std::move(child));
-  }
-  if (kept.empty()) return false;
-  if (node.column_count != all_columns && !variant::is_variant(node.field)) {
-    node.field = metadata::with_meaning_of(std::move(node.field), {});
-  }
-  node.field.type = node.field.type.with_fields(std::move(fields));
-  node.first_column = kept[0].first_column;
-  node.children = std::move(kept);
-  return true;
-}
-
 }  // namespace
 
 void ChosenField::want(const FieldNode& part) {
   std::fill_n(is_wanted.begin() + static_cast<std::ptrdiff_t>(part.first_column - node.first_column), part.column_count,
               true);
+}
+
+std::vector<std::size_t> ChosenField::wanted_columns() const {
+  std::vector<std::size_t> wanted;
+  for (std::size_t i = 0; i < is_wanted.size(); ++i) {
+    if (is_wanted[i]) wanted.push_back(node.first_column + i);
+  }
+  return wanted;
+}
+
+std::vector<std::size_t> columns_below(const FieldNode& node) {
+  std::vector<std::size_t> columns(node.column_count);
+  std::iota(columns.begin(), columns.end(), node.first_column);
+  return columns;
 }
 
 std::vector<ChosenField> map_top_level_fields(const ParquetFile& file, std::span<const std::size_t> fields) {
@@ -131,10 +118,28 @@ std::vector<ChosenField> choose_fields(const ParquetFile& file, std::span<const 
   return chosen;
 }
 
-FieldNode project_field(const ChosenField& field, const std::function<void(FieldNode&)>& visit_leaf) {
-  FieldNode node = field.node;
-  keep_wanted(field, node, visit_leaf);
-  return node;
+FieldNode project_node(const FieldNode& node, std::span<const std::size_t> columns,
+                       const std::function<void(FieldNode&)>& visit_leaf) {
+  assert(!columns.empty());
+  FieldNode kept{node.field,       node.definition,   node.slot_definition, node.repetition,
+                 node.is_bare_repeated, node.first_column, columns.size()};
+  if (node.children.empty()) {
+    visit_leaf(kept);
+    return kept;
+  }
+  std::vector<Field> fields;
+  while (!columns.empty()) {
+    const FieldNode& child = *--std::ranges::upper_bound(node.children, columns[0], {}, &FieldNode::first_column);
+    const auto end = std::ranges::lower_bound(columns, child.first_column + child.column_count);
+    fields.push_back(kept.children.emplace_back(project_node(child, {columns.begin(), end}, visit_leaf)).field);
+    columns = {end, columns.end()};
+  }
+  if (kept.column_count != node.column_count && !variant::is_variant(node.field)) {
+    kept.field = metadata::with_meaning_of(std::move(kept.field), {});
+  }
+  kept.field.type = kept.field.type.with_fields(std::move(fields));
+  kept.first_column = kept.children[0].first_column;
+  return kept;
 }
 
 Schema schema_of(const ParquetFile& file, std::span<const ChosenField> fields) {

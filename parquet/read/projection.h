@@ -24,7 +24,12 @@ struct ChosenField {
 
   /// Wants every column below `part`, a descendant of `node`.
   void want(const FieldNode& part);
+  /// As positions among the file's columns, ascending.
+  std::vector<std::size_t> wanted_columns() const;
 };
+
+/// The positions of all the node's leaves.
+std::vector<std::size_t> columns_below(const FieldNode& node);
 
 /// Whether one of the file's columns is known to be null in every row that a scan reads.
 using IsAllNull = std::function<bool(std::size_t column, const ColumnDescriptor& stored)>;
@@ -39,9 +44,11 @@ std::vector<ChosenField> map_named_fields(const ParquetFile& file, std::span<con
 std::vector<ChosenField> choose_fields(const ParquetFile& file, std::span<const std::string> columns,
                                        const IsAllNull& is_all_null);
 
-/// The field with only its wanted columns. `visit_leaf` is called for each of them in order, and may change its type.
-/// Afterwards, each node starts at the `first_column` that its first leaf was left with.
-FieldNode project_field(const ChosenField& field, const std::function<void(FieldNode&)>& visit_leaf);
+/// The node with only `columns`, which are some of its own, ascending. The time does not depend on how many it leaves out.
+/// `visit_leaf` is called for each in order, and may change its type. Afterwards, each node starts at the `first_column`
+/// that its first leaf was left with.
+FieldNode project_node(const FieldNode& node, std::span<const std::size_t> columns,
+                       const std::function<void(FieldNode&)>& visit_leaf);
 
 /// As they are read, which for a Variant is unshredded.
 Schema schema_of(const ParquetFile& file, std::span<const ChosenField> fields);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "base/fail.h"
 #include "compute/cast.h"
@@ -72,7 +73,7 @@ class PlanBuilder {
       const bool is_binary = std::ranges::count(options_.as_binary, field.node.field.name) != 0;
       const bool keeps_offsets = options_.strings == StringLayout::automatic && !field.node.children.empty();
       const StringLayout strings = keeps_offsets ? StringLayout::offsets : options_.strings;
-      const Field& stored = plan_.fields[add_field(field, strings, is_binary)].field;
+      const Field& stored = plan_.fields[add_field(field, field.wanted_columns(), strings, is_binary)].field;
       fields.push_back(field.projected ? with_projected_variants(stored, *field.projected, strings) : stored);
     }
     plan_.schema = options_.no_metadata ? Schema(std::move(fields)) : with_metadata(std::move(fields));
@@ -80,15 +81,15 @@ class PlanBuilder {
 
   void add_conditions() {
     if (options_.filter.empty()) return;
-    std::vector<ChosenField> named = map_named_fields(file_, compute::possible_field_names(options_.filter));
+    const std::vector<ChosenField> named = map_named_fields(file_, compute::possible_field_names(options_.filter));
     const Schema schema = filter_schema(named);
     const compute::BoundFilter filter(options_.filter, schema);
+    index_fields();
     for (const compute::Conjunct& conjunct : filter.conjuncts()) {
       Condition& condition = plan_.conditions.emplace_back(Condition{conjunct});
       for (const compute::ResolvedColumn& column : conjunct.columns()) {
-        ChosenField field = named[column.indices[0]];
-        field.want(node_of(field, column));
-        condition.fields.push_back(find_or_add_field(field));
+        const ChosenField& field = named[column.indices[0]];
+        condition.fields.push_back(find_or_add_field(field, columns_below(node_of(field, column))));
       }
     }
     for (RowGroupSelection& group : plan_.row_groups) {
@@ -127,7 +128,7 @@ class PlanBuilder {
   /// The named fields, with the units that their INT96 columns are read in.
   Schema filter_schema(std::span<const ChosenField> named) {
     const Schema stored = schema_of(file_, named);
-    std::vector<std::size_t> filtered;
+    std::set<std::size_t> filtered;
     for (const ColumnRef& reference : options_.filter.columns()) {
       const std::optional<compute::ResolvedColumn> column = compute::find_column(reference, stored);
       if (!column) {
@@ -136,14 +137,14 @@ class PlanBuilder {
         continue;
       }
       const FieldNode& node = node_of(named[column->indices[0]], *column);
-      if (node.children.empty()) filtered.push_back(node.first_column);
+      if (node.children.empty()) filtered.insert(node.first_column);
     }
     std::vector<Field> fields;
-    for (ChosenField field : named) {
-      field.want(field.node);
-      fields.push_back(project_field(field, [&](FieldNode& leaf) {
-                         if (std::ranges::count(filtered, leaf.first_column) != 0) settle_int96_unit(field, leaf);
-                       }).field);
+    for (const ChosenField& field : named) {
+      const auto settle = [&](FieldNode& leaf) {
+        if (filtered.contains(leaf.first_column)) settle_int96_unit(field, leaf);
+      };
+      fields.push_back(project_node(field.node, columns_below(field.node), settle).field);
     }
     return Schema(std::move(fields));
   }
@@ -166,8 +167,9 @@ class PlanBuilder {
     }
   }
 
-  std::size_t add_field(const ChosenField& field, StringLayout strings, bool is_text_binary = false) {
-    FieldNode node = project_field(field, [&](FieldNode& leaf) {
+  std::size_t add_field(const ChosenField& field, std::span<const std::size_t> columns, StringLayout strings, bool is_text_binary = false) {
+    const bool is_whole = columns.size() == field.node.column_count;
+    FieldNode node = project_node(field.node, columns, [&](FieldNode& leaf) {
       settle_int96_unit(field, leaf);
       const bool is_variant_part = lies_in_variant(field.node, leaf.first_column);
       if (is_text_binary && !is_variant_part && leaf.field.type.value_type().is_string()) {
@@ -175,7 +177,7 @@ class PlanBuilder {
         leaf.field.type = TypeId::binary;
       }
       leaf.field.type =
-          compute::with_string_layout(leaf.field, is_variant_part ? layout_in_variant(field, leaf, strings) : strings);
+          compute::with_string_layout(leaf.field, is_variant_part ? layout_in_variant(leaf, is_whole, strings) : strings);
       Leaf& read = plan_.leaves.emplace_back(
           file_.leaf(leaf.first_column, field.columns[leaf.first_column - field.node.first_column], leaf.field.type));
       read.slot_definition = leaf.slot_definition;
@@ -191,23 +193,26 @@ class PlanBuilder {
     for (const FieldNode& child : node.children) mark_level_keepers(child);
   }
 
-  /// A column that is both tested and delivered is read once.
-  std::size_t find_or_add_field(const ChosenField& field) {
-    std::vector<std::size_t> columns;
-    for (std::size_t i = 0; i < field.is_wanted.size(); ++i) {
-      if (field.is_wanted[i]) columns.push_back(field.node.first_column + i);
+  void index_fields() {
+    for (std::size_t i = 0; i < plan_.fields.size(); ++i) {
+      std::vector<std::size_t> columns = columns_below(plan_.fields[i]);
+      for (std::size_t& column : columns) column = plan_.leaves[column].column;
+      field_with_columns_.emplace(std::move(columns), i);
     }
-    const auto found = std::ranges::find_if(plan_.fields, [&](const FieldNode& node) {
-      return std::ranges::equal(std::span(plan_.leaves).subspan(node.first_column, node.column_count), columns, {},
-                                &Leaf::column);
-    });
-    return found != plan_.fields.end() ? found - plan_.fields.begin() : add_field(field, StringLayout::view);
+  }
+
+  /// A column that is both tested and delivered is read once.
+  std::size_t find_or_add_field(const ChosenField& field, const std::vector<std::size_t>& columns) {
+    const auto [found, is_new] = field_with_columns_.try_emplace(columns);
+    if (is_new) found->second = add_field(field, columns, StringLayout::view);
+    return found->second;
   }
 
   ScanPlan& plan_;
   const ReadOptions& options_;
   const ParquetFile& file_;
   std::map<std::size_t, DataType> int96_types_;
+  std::map<std::vector<std::size_t>, std::size_t> field_with_columns_;  ///< By positions among the file's columns.
 };
 
 }  // namespace

@@ -59,10 +59,9 @@ bool lies_in_variant(const FieldNode& node, std::size_t column) noexcept {
   return after != node.children.begin() && lies_in_variant(after[-1], column);
 }
 
-StringLayout layout_in_variant(const ChosenField& field, const FieldNode& leaf, StringLayout wanted) noexcept {
+StringLayout layout_in_variant(const FieldNode& leaf, bool is_whole, StringLayout wanted) noexcept {
   if (leaf.field.name == variant::typed_value_name) return wanted;
   // A whole Variant hands its bytes on as they are. A part of one looks at few of them.
-  const bool is_whole = std::ranges::find(field.is_wanted, false) == field.is_wanted.end();
   return is_whole ? StringLayout::offsets : StringLayout::view;
 }
 

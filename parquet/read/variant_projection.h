@@ -11,7 +11,7 @@ void want_of_variant(ChosenField& field, const FieldNode& node, const Field& pro
 bool lies_in_variant(const FieldNode& node, std::size_t column) noexcept;
 
 /// The quickest layout to read a part of a Variant in, for a scan that asks for `wanted`.
-StringLayout layout_in_variant(const ChosenField& field, const FieldNode& leaf, StringLayout wanted) noexcept;
+StringLayout layout_in_variant(const FieldNode& leaf, bool is_whole, StringLayout wanted) noexcept;
 
 /// The field `stored` with each Variant as `projected`, which has the same shape above them, has it.
 Field with_projected_variants(Field stored, const Field& projected, StringLayout strings);
