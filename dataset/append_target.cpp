@@ -20,6 +20,7 @@
 #include "metadata/field_metadata.h"
 #include "metadata/meaning.h"
 #include "metadata/schema_metadata.h"
+#include "source/probes.h"
 #include "source/reshape.h"
 
 namespace inlay::dataset {

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "compute/merge_types.h"
 #include "metadata/entries.h"
 #include "metadata/meaning.h"
-#include "source/reshape.h"
+#include "source/probes.h"
 
 namespace inlay::dataset {
 namespace {
@@ -36,89 +37,119 @@ std::vector<TypeGroup> group_by_type(std::span<const FieldVersion> runs) {
   return groups;
 }
 
-/// The fields with the null type at the end of `path`.
-std::vector<Field> with_null_type(std::span<const Field> given, std::span<const std::string> path) {
+/// A field to which files give different types.
+struct Dispute {
+  ColumnRef column;
+  std::vector<TypeGroup> groups;
+  std::vector<bool> has_values = std::vector<bool>(groups.size());  ///< For each group.
+};
+
+/// Adds the disputes among the fields of these versions of a struct, which is the whole row if there is no `parent`.
+void add_disputes(std::span<const FieldVersion> structs, const ColumnRef* parent, std::vector<Dispute>& disputes) {
+  std::map<std::string_view, std::vector<FieldVersion>> by_name;
+  for (const FieldVersion& run : structs) {
+    for (const Field& field : run.field->type.fields()) {
+      std::vector<FieldVersion>& runs = by_name[field.name];
+      // Of two fields with one name, a filter finds only the first.
+      if (runs.empty() || runs.back().first != run.first) runs.push_back({run.first, run.end, &field});
+    }
+  }
+  for (const auto& [name, runs] : by_name) {
+    std::vector<TypeGroup> groups = group_by_type(runs);
+    if (groups.size() < 2) continue;
+    disputes.push_back(
+        {parent != nullptr ? (*parent)[std::string(name)] : ColumnRef(std::string(name)), std::move(groups)});
+  }
+}
+
+std::vector<bool> which_have_values(const PlannedFragment& file, std::span<const ColumnRef> columns,
+                                    const OpenContext& context) {
+  std::vector<bool> has_values(columns.size(), true);
+  if (file.first().is_text() || !file.first().can_be_reread()) return has_values;
+  try {
+    return source::which_have_values(fragment_of(file, context), columns);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::corrupt && error.kind() != ErrorKind::unsupported) throw;
+  }
+  // A damaged column counts as having values, so that the scan reports it in its turn. The others are asked again.
+  for (std::size_t i = 0; columns.size() > 1 && i < columns.size(); ++i) {
+    has_values[i] = which_have_values(file, columns.subspan(i, 1), context)[0];
+  }
+  return has_values;
+}
+
+/// Fills in `has_values`. Each file is asked once, about the columns whose type no earlier file has shown a value of.
+void look_for_values(std::span<Dispute> disputes, std::span<const PlannedFragment> files, const OpenContext& context) {
+  struct Question {
+    Dispute* dispute;
+    std::size_t group;
+  };
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<Question>> by_run;
+  for (Dispute& dispute : disputes) {
+    for (std::size_t group = 0; group < dispute.groups.size(); ++group) {
+      for (const FieldVersion& run : dispute.groups[group]) by_run[{run.first, run.end}].push_back({&dispute, group});
+    }
+  }
+  for (auto& [run, questions] : by_run) {
+    for (std::size_t file = run.first; file < run.second; ++file) {
+      std::erase_if(questions, [](const Question& asked) { return asked.dispute->has_values[asked.group]; });
+      if (questions.empty()) break;
+      std::vector<ColumnRef> columns;
+      for (const Question& asked : questions) columns.push_back(asked.dispute->column);
+      const std::vector<bool> answers = which_have_values(files[file], columns, context);
+      for (std::size_t i = 0; i < answers.size(); ++i)
+        questions[i].dispute->has_values[questions[i].group] = answers[i];
+    }
+  }
+}
+
+/// The columns whose type does not count, by the first file of their run.
+using EmptyColumns = std::map<std::size_t, std::set<ColumnPath>>;
+
+/// Adds to `inner` the disputes within the structs that count.
+void settle(const Dispute& dispute, EmptyColumns& empty, std::vector<Dispute>& inner) {
+  const auto& [column, groups, has_values] = dispute;
+  const bool is_empty_everywhere = std::ranges::count(has_values, true) == 0;
+  std::vector<FieldVersion> structs;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    // With no value anywhere, the first type decides, together with those that merge with it.
+    const bool counts = is_empty_everywhere
+                            ? compute::common_field(*groups[0][0].field, *groups[i][0].field).has_value()
+                            : has_values[i];
+    for (const FieldVersion& run : groups[i]) {
+      if (!counts) empty[run.first].emplace(column.path().begin(), column.path().end());
+      if (counts && run.field->type.id() == TypeId::structure) structs.push_back(run);
+    }
+  }
+  add_disputes(structs, &column, inner);
+}
+
+/// Goes down a level of structs at a time, so that one look at a file serves all the fields of that level.
+EmptyColumns find_empty_columns(std::span<const FieldVersion> rows, std::span<const PlannedFragment> files,
+                                const OpenContext& context) {
+  EmptyColumns empty;
+  std::vector<Dispute> disputes;
+  add_disputes(rows, nullptr, disputes);
+  while (!disputes.empty()) {
+    look_for_values(disputes, files, context);
+    for (const Dispute& dispute : std::exchange(disputes, {})) settle(dispute, empty, disputes);
+  }
+  return empty;
+}
+
+/// The fields below `parent`, with the null type for the first that has each of the `empty` paths, which it uses up.
+std::vector<Field> with_null_types(std::span<const Field> given, ColumnPath parent, std::set<ColumnPath>& empty) {
   std::vector<Field> fields(given.begin(), given.end());
-  Field& field = *std::ranges::find(fields, path[0], &Field::name);
-  if (path.size() == 1) {
-    field = {.name = field.name};
-  } else {
-    field.type = DataType::structure(with_null_type(field.type.fields(), path.subspan(1)));
+  ColumnPath path = std::move(parent);
+  path.emplace_back();
+  for (Field& field : fields) {
+    path.back() = field.name;
+    if (empty.erase(path) != 0) field = {.name = field.name};
+    if (field.type.id() == TypeId::structure)
+      field.type = DataType::structure(with_null_types(field.type.fields(), path, empty));
   }
   return fields;
 }
-
-class EmptyColumnFinder {
- public:
-  /// A field that holds no value in some files.
-  struct Finding {
-    ColumnRef column;
-    std::size_t first;
-    std::size_t end;
-  };
-
-  EmptyColumnFinder(std::span<const PlannedFragment> files, const OpenContext& context)
-      : files_(files), context_(context) {}
-
-  /// Looks at the fields of these versions of a struct, which is the whole row if there is no `parent`.
-  void visit_fields(std::span<const FieldVersion> structs, const ColumnRef* parent) {
-    std::map<std::string_view, std::vector<FieldVersion>> by_name;
-    for (const FieldVersion& run : structs) {
-      for (const Field& field : run.field->type.fields()) {
-        std::vector<FieldVersion>& runs = by_name[field.name];
-        // Of two fields with one name, a filter finds only the first.
-        if (runs.empty() || runs.back().first != run.first) runs.push_back({run.first, run.end, &field});
-      }
-    }
-    for (const auto& [name, runs] : by_name) {
-      const std::vector<TypeGroup> groups = group_by_type(runs);
-      if (groups.size() > 1)
-        settle(groups, parent != nullptr ? (*parent)[std::string(name)] : ColumnRef(std::string(name)));
-    }
-  }
-
-  const std::vector<Finding>& findings() const noexcept { return findings_; }
-
- private:
-  void settle(std::span<const TypeGroup> groups, const ColumnRef& column) {
-    std::vector<bool> has_values;
-    for (const TypeGroup& group : groups) has_values.push_back(any_has_value(group, column));
-    const bool is_empty_everywhere = std::ranges::count(has_values, true) == 0;
-    std::vector<FieldVersion> structs;
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      // With no value anywhere, the first type decides, together with those that merge with it.
-      const bool counts = is_empty_everywhere
-                              ? compute::common_field(*groups[0][0].field, *groups[i][0].field).has_value()
-                              : has_values[i];
-      for (const FieldVersion& run : groups[i]) {
-        if (!counts) findings_.push_back({column, run.first, run.end});
-        if (counts && run.field->type.id() == TypeId::structure) structs.push_back(run);
-      }
-    }
-    visit_fields(structs, &column);
-  }
-
-  bool any_has_value(const TypeGroup& group, const ColumnRef& column) const {
-    return std::ranges::any_of(group, [&](const FieldVersion& run) {
-      return std::ranges::any_of(files_.subspan(run.first, run.end - run.first),
-                                 [&](const PlannedFragment& planned) { return has_value(planned, column); });
-    });
-  }
-
-  bool has_value(const PlannedFragment& planned, const ColumnRef& column) const {
-    if (planned.first().is_text() || !planned.first().can_be_reread()) return true;
-    try {
-      return source::has_rows(fragment_of(planned, context_), column.is_not_null());
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::corrupt && error.kind() != ErrorKind::unsupported) throw;
-      return true;  // The scan reports the damage in its turn, after the rows before it.
-    }
-  }
-
-  std::span<const PlannedFragment> files_;
-  const OpenContext& context_;
-  std::vector<Finding> findings_;
-};
 
 }  // namespace
 
@@ -139,10 +170,10 @@ void untype_empty_columns(std::span<const PlannedFragment> files, std::span<Sche
     const std::span<const Field> fields = schemas[run.first].fields();
     run.field = &rows.emplace_back(Field{.type = DataType::structure({fields.begin(), fields.end()})});
   }
-  EmptyColumnFinder finder(files, context);
-  finder.visit_fields(runs, nullptr);
-  for (const auto& [column, first, end] : finder.findings()) {
-    const Schema untyped(with_null_type(schemas[first].fields(), column.path()), schemas[first].metadata());
+  EmptyColumns empty = find_empty_columns(runs, files, context);
+  for (const auto& [first, end, row] : runs) {
+    if (!empty.contains(first)) continue;
+    const Schema untyped(with_null_types(row->type.fields(), {}, empty[first]), schemas[first].metadata());
     std::ranges::fill(schemas.subspan(first, end - first), untyped);
   }
 }

@@ -145,17 +145,6 @@ std::unique_ptr<Scan> scan_and_reshape(std::shared_ptr<const Fragment> fragment,
   return std::make_unique<ReshapedScan>(std::move(fragment), std::move(request), std::move(reshaping));
 }
 
-bool has_rows(std::shared_ptr<const Fragment> fragment, const Expression& condition) {
-  ScanRequest request{.columns = std::vector<ColumnPath>(), .filter = condition, .limit = 1, .threads = 1};
-  Reshaping reshaping;
-  if (!condition.empty() && !fragment->applies(condition)) {
-    reshaping.filter = condition;
-    reshaping.tested = fragment->fields_named(compute::possible_field_names(condition));
-    for (const Field& field : reshaping.tested.fields()) request.columns->push_back({field.name});
-  }
-  return ReshapedScan(std::move(fragment), std::move(request), std::move(reshaping)).next().has_value();
-}
-
 ScanStats stats_of(const RecordBatchReader& stream) {
   const auto* scan = dynamic_cast<const Scan*>(&stream);
   return scan != nullptr ? scan->stats() : ScanStats{.files_read = 1};

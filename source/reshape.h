@@ -25,9 +25,6 @@ struct Reshaping {
 std::unique_ptr<Scan> scan_and_reshape(std::shared_ptr<const Fragment> fragment, ScanRequest request,
                                        Reshaping reshaping);
 
-/// Whether the fragment has a row for which `condition` is true. It reads no further than that row.
-bool has_rows(std::shared_ptr<const Fragment> fragment, const Expression& condition = {});
-
 /// Those of a Scan, and for any other stream one file that was read.
 ScanStats stats_of(const RecordBatchReader& stream);
 

@@ -137,6 +137,22 @@ def test_only_what_is_empty_gives_way() -> None:
     assert product.read("none")["c"].to_pylist() == [None, None]
 
 
+@pytest.mark.parametrize("extension", FORMATS)
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_each_of_many_sparse_columns_is_judged_by_itself(extension: str, is_nested: bool) -> None:
+    """Two columns in three have a single value, each in a later row. The others have none, so their type gives way."""
+    rows, names = 30_000, [f"c{i}" for i in range(60)]
+    sparse, other = {}, {}
+    for i, name in enumerate(names):
+        sparse[name] = pa.array([0.5 if i % 3 and row == i * 500 else None for row in range(rows)], pa.float64())
+        other[name] = pa.nulls(1, pa.bool_()) if i % 3 else pa.array(["text"])
+    for path, columns in ((f"in/a.{extension}", sparse), (f"in/b.{extension}", other)):
+        store(path, **({"s": pa.table(columns).to_struct_array()} if is_nested else columns))
+    table = product.read("in")
+    values = [column.drop_null().to_pylist() for column in table.flatten().columns]
+    assert values == [[0.5] if i % 3 else ["text"] for i in range(len(names))]
+
+
 def store_text(path: str, **columns: list[int]) -> str:
     pd.DataFrame(columns).to_csv(path, index=False)
     return path
