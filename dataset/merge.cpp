@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "dataset/folder_recovery.h"
+#include "dataset/period_check.h"
 #include "dataset/table_formats.h"
 #include "io/locations.h"
 #include "io/paths.h"
@@ -13,7 +14,9 @@ namespace inlay {
 PublishedFile merge(std::span<const std::string> inputs, const std::string& output, const MergeOptions& options) {
   if (inputs.empty()) fail(ErrorKind::invalid_input, "there are no files to merge");
   const FileSystemPtr file_system = file_system_for(output, options.file_system);
-  const bool checks_folder = !file_system->has_latency() && is_staged(*file_system, output);
+  const bool is_file = is_staged(*file_system, output);
+  if (is_file) dataset::check_periods(inputs, std::string(parent_path(output)), options);
+  const bool checks_folder = is_file && !file_system->has_latency();
   if (checks_folder) dataset::refuse_table_folder(*file_system, parent_path(output));
   dataset::recover_before_writing(*file_system, output);
   const CreateOptions create{.expected_version = options.replace ? std::nullopt : std::optional<std::string>(""),

@@ -1,5 +1,7 @@
 #include "dataset/period_check.h"
 
+#include <inlay/parquet_reader.h>
+
 #include <algorithm>
 
 #include "base/fail.h"
@@ -18,13 +20,35 @@
 namespace inlay::dataset {
 namespace {
 
-/// A folder on the way to the destination that is named as a period of one of the rows' columns.
+/// A folder on the way to the destination that is named as a period.
 struct NamedPeriod {
   std::string folder;
   KeyText key;
-  std::size_t column;
-  Partitioner partitioner;
+  TimeKey time;
+
+  /// The position of the column that this is a period of, if the schema has one of a fitting type.
+  std::optional<std::size_t> column_in(const Schema& schema) const {
+    const std::optional<std::size_t> column = schema.find(time.column);
+    return column && succeeds([&] { time.check_column(schema[*column].type); }) ? column : std::nullopt;
+  }
 };
+
+std::vector<NamedPeriod> periods_above(const std::string& folder, FileSystem& file_system) {
+  const std::string path = canonical_path(file_system, folder);  // A link or `.` hides the names above.
+  std::vector<NamedPeriod> periods;
+  for (const std::string& each : with_folders_above(path)) {
+    for (KeyText& key : Partitioning("").keys_of(file_name(each), false)) {
+      if (std::optional<TimeKey> time = TimeKey::named(key.name))
+        periods.push_back({each, std::move(key), std::move(*time)});
+    }
+  }
+  return periods;
+}
+
+DatasetWriteOptions with_file_system_of(const std::string& folder, DatasetWriteOptions options) {
+  options.file_system = file_system_for(folder, options.file_system);
+  return options;
+}
 
 /// Whether the first data file in or below `folder` records that inlay has made this key from times.
 bool records_time_key(const std::string& folder, const std::string& key, const DatasetWriteOptions& options) {
@@ -60,6 +84,39 @@ bool is_time_partition(const NamedPeriod& period, const DatasetWriteOptions& opt
   return is_recorded;
 }
 
+/// The name of a partition other than `period` that one of the times belongs in.
+std::optional<std::string> find_other_period(Array times, const Field& field, const NamedPeriod& period,
+                                             const AllocatorPtr& allocator) {
+  in_column(field.name, [&] {
+    validate_own_rows(times);
+    times = compute::cast(times, field.type.value_type(), allocator);
+  });
+  Partitioner partitioner({period.time.field()});
+  const Partitioner::Grouping grouping = partitioner.group({&times, 1}, times.length(), allocator);
+  for (const Partitioner::Group& group : grouping.groups) {
+    const std::string& name = partitioner.folder(group.partition);
+    if (name != key_folder_name(period.key)) return name;
+  }
+  return std::nullopt;
+}
+
+/// Checks a batch with the columns of `schema`, and drops those of the `periods` that turn out not to bind it.
+void check_rows(const RecordBatch& batch, const Schema& schema, std::vector<NamedPeriod>& periods,
+                const DatasetWriteOptions& options) {
+  std::erase_if(periods, [&](const NamedPeriod& period) {
+    const std::optional<std::size_t> column = period.column_in(schema);
+    if (!column) return true;
+    const std::optional<std::string> other =
+        find_other_period(batch.column(*column), schema[*column], period, options.allocator);
+    if (!other || !is_time_partition(period, options)) return other.has_value();
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("a row belongs in the partition {}, and filters would not find it here; write to the "
+                            "dataset's own folder",
+                            quote(*other)),
+                {.file = period.folder, .column = period.time.column});
+  });
+}
+
 class PeriodCheckingSink final : public ForwardingSink {
  public:
   PeriodCheckingSink(std::unique_ptr<Sink> sink, Schema schema, std::vector<NamedPeriod> periods,
@@ -70,37 +127,12 @@ class PeriodCheckingSink final : public ForwardingSink {
         options_(std::move(options)) {}
 
   void write(const RecordBatch& batch) override {
-    for (auto period = periods_.begin(); period != periods_.end();) {
-      const std::optional<std::string> other = find_other_period(batch, *period);
-      if (other && is_time_partition(*period, options_)) {
-        throw Error(ErrorKind::invalid_input,
-                    fmt::format("a row belongs in the partition {}, and filters would not find it here; write to the "
-                                "dataset's own folder",
-                                quote(*other)),
-                    {.file = period->folder, .column = schema_[period->column].name});
-      }
-      period = other ? periods_.erase(period) : period + 1;
-    }
+    // The next sink refuses a batch of another shape.
+    if (batch.num_columns() == schema_.size()) check_rows(batch, schema_, periods_, options_);
     next().write(batch);
   }
 
  private:
-  std::optional<std::string> find_other_period(const RecordBatch& batch, NamedPeriod& period) const {
-    if (batch.num_columns() != schema_.size()) return std::nullopt;  // The next sink refuses it.
-    const Field& field = schema_[period.column];
-    Array times = batch.column(period.column);
-    in_column(field.name, [&] {
-      validate_own_rows(times);
-      times = compute::cast(times, field.type.value_type(), options_.allocator);
-    });
-    const Partitioner::Grouping grouping = period.partitioner.group({&times, 1}, times.length(), options_.allocator);
-    for (const Partitioner::Group& group : grouping.groups) {
-      const std::string& name = period.partitioner.folder(group.partition);
-      if (name != key_folder_name(period.key)) return name;
-    }
-    return std::nullopt;
-  }
-
   Schema schema_;
   std::vector<NamedPeriod> periods_;
   DatasetWriteOptions options_;
@@ -110,20 +142,43 @@ class PeriodCheckingSink final : public ForwardingSink {
 
 std::unique_ptr<Sink> checking_periods(std::unique_ptr<Sink> sink, const Schema& schema, const std::string& folder,
                                        const DatasetWriteOptions& options) {
-  DatasetWriteOptions resolved = options;
-  resolved.file_system = file_system_for(folder, options.file_system);
-  const std::string path = canonical_path(*resolved.file_system, folder);  // A link or `.` hides the names above.
-  std::vector<NamedPeriod> periods;
-  for (const std::string& each : with_folders_above(path)) {
-    for (KeyText& key : Partitioning("").keys_of(file_name(each), false)) {
-      const std::optional<TimeKey> time = TimeKey::named(key.name);
-      const std::optional<std::size_t> column = time ? schema.find(time->column) : std::nullopt;
-      if (!column || !succeeds([&] { time->check_column(schema[*column].type); })) continue;
-      periods.push_back({each, std::move(key), *column, Partitioner({time->field()})});
-    }
-  }
+  DatasetWriteOptions resolved = with_file_system_of(folder, options);
+  std::vector<NamedPeriod> periods = periods_above(folder, *resolved.file_system);
   if (periods.empty()) return sink;
   return std::make_unique<PeriodCheckingSink>(std::move(sink), schema, std::move(periods), std::move(resolved));
+}
+
+void check_periods(std::span<const std::string> files, const std::string& folder, const MergeOptions& options) {
+  const DatasetWriteOptions writing = with_file_system_of(folder, {.parquet = {.encryption = options.encryption},
+                                                                   .file_system = options.file_system,
+                                                                   .allocator = options.allocator});
+  const OpenOptions opening{.file_system = options.file_system,
+                            .allocator = options.allocator,
+                            .limits = options.limits,
+                            .decryption = options.encryption.for_inputs()};
+  std::vector<NamedPeriod> periods = periods_above(folder, *writing.file_system);
+  for (auto path = files.begin(); path != files.end() && !periods.empty(); ++path) {
+    const ParquetReader file(*path, opening);
+    ReadOptions times;
+    for (const NamedPeriod& period : periods) {
+      if (period.column_in(file.schema())) times.columns.push_back(period.time.column);
+    }
+    if (times.columns.empty()) continue;
+    const std::unique_ptr<Scan> scan = file.scan(times);
+    while (const std::optional<RecordBatch> batch = scan->next()) check_rows(*batch, batch->schema(), periods, writing);
+  }
+}
+
+void refuse_time_partition(const Schema& schema, const std::string& folder, const DatasetWriteOptions& options) {
+  const DatasetWriteOptions resolved = with_file_system_of(folder, options);
+  for (const NamedPeriod& period : periods_above(folder, *resolved.file_system)) {
+    if (!period.column_in(schema) || !is_time_partition(period, resolved)) continue;
+    throw Error(ErrorKind::invalid_input,
+                fmt::format("this partition is for one period only; write to the dataset's own folder, with {} in "
+                            "`partition_by`",
+                            quote(period.time.to_string())),
+                {.file = period.folder, .column = period.time.column});
+  }
 }
 
 }  // namespace inlay::dataset

@@ -1,15 +1,26 @@
 #pragma once
 
+#include <inlay/parquet_files.h>
+
 #include <memory>
+#include <span>
 #include <string>
 
 #include "dataset/file_sink.h"
 
+// Filters skip a partition by time, such as `t_day=2031-02-01`, by its name. So whatever is written straight into one,
+// or below one, must have only rows of its period. These checks throw ErrorKind::invalid_input.
+
 namespace inlay::dataset {
 
-/// For rows of `schema` that are written straight into `folder`. If that is or lies in a partition by time, such as
-/// `t_day=2031-02-01`, the result refuses rows of other periods, since filters would skip them. Otherwise it is `sink`.
+/// For rows of `schema` that go into `folder`. The result is `sink` itself, unless a folder is named as a period.
 std::unique_ptr<Sink> checking_periods(std::unique_ptr<Sink> sink, const Schema& schema, const std::string& folder,
                                        const DatasetWriteOptions& options);
+
+/// For Parquet files that are merged into a file in `folder`. It reads their times only if it has to.
+void check_periods(std::span<const std::string> files, const std::string& folder, const MergeOptions& options);
+
+/// For a writer that will outlast any period, and could not refuse a row by then.
+void refuse_time_partition(const Schema& schema, const std::string& folder, const DatasetWriteOptions& options);
 
 }  // namespace inlay::dataset

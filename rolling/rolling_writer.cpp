@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/machine.h"
+#include "dataset/period_check.h"
 #include "rolling/rolling_state.h"
 
 namespace inlay {
@@ -21,6 +22,9 @@ RollingWriter::State::State(const std::string& folder, const parquet::AnySchema&
       max_open_files_(std::min(options.max_open_files, open_file_allowance() / 2 + 1)),
       pending_(has_journal_),
       max_held_bytes_(memory.row_bytes()) {
+  dataset::refuse_time_partition(
+      router.model().schema(), folder,
+      {.parquet = {.encryption = options.write.encryption}, .file_system = options.write.file_system});
   for (const std::size_t column : router.columns_of_long_keys()) {
     check_each_value(column, [this, column](std::string_view value) { router.check_key(column, value); });
   }

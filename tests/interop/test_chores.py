@@ -159,6 +159,17 @@ def test_a_partition_by_time_takes_only_rows_of_its_period(format_, place):
     assert sorted(product.read("f")["t"].to_pylist()) == [first, last]
 
 
+def test_a_merge_into_a_partition_by_time_takes_only_rows_of_its_period():
+    inlay.write(pa.table({"t": [datetime(2031, 1, 1)]}), "f", partition_by=["day(t)"])
+    store("same.parquet", t=[datetime(2031, 1, 1, 23)])
+    store("later.parquet", t=[datetime(2031, 1, 1, 5), datetime(2031, 1, 2)])
+    merged = "f/t_day=2031-01-01/merged.parquet"
+    refuse("t_day=2031-01-02", "merge", "same.parquet", "later.parquet", "-o", merged)
+    assert not Path(merged).exists()
+    assert product.cli("merge", "same.parquet", "same.parquet", "-o", merged).returncode == 0
+    assert len(product.read("f", filter="t < '2031-01-02'")) == 3
+
+
 def test_another_writers_partition_by_time_takes_any_rows():
     store("f/t_day=2031-01-02/a.parquet", t=[datetime(2031, 1, 1, 23)])
     inlay.write(pa.table({"t": [datetime(2031, 1, 1, 22)]}), "f/t_day=2031-01-02/", if_exists="append")

@@ -63,6 +63,23 @@ TEST_CASE("a rolling writer sends rows and batches to their partitions") {
   CHECK(scan->stats().files_skipped >= 4);
 }
 
+TEST_CASE("a rolling writer does not start inside one period's partition") {
+  const TempFolder folder;
+  RollingWriter first(folder.path(), schema_of<Visit>(), by_hour_and_site());
+  first.write(visit(0));
+  first.close();
+  const std::string inside = folder.path() + GENERATE("/time_hour=1970-01-01-00/site=a", "/time_hour=1970-01-01-01");
+  CHECK_THROWS_WITH(RollingWriter(inside, schema_of<Visit>()), Catch::Contains("hour(time)"));
+  check_visits(folder.path(), 1);
+
+  // No filter goes by the name of a folder that inlay has not derived from the times.
+  const TempFolder other;
+  RollingWriter plain(other.path() + "/time_hour=1970-01-01-00", schema_of<Visit>());
+  plain.write(visit(1));
+  plain.close();
+  CHECK(Dataset::open(other.path()).scan({.filter = parse_filter("time >= '1970-01-01 01:00'")}).count() == 1);
+}
+
 TEST_CASE("a key that is too long for a folder's name costs only its own row") {
   const TempFolder folder;
   RollingWriter writer(folder.path(), schema_of<Visit>(), by_hour_and_site());
