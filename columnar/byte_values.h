@@ -38,12 +38,9 @@ class ByteValues {
   [[gnu::always_inline]] Value at(std::size_t row) const noexcept {
     if (layout_ == Layout::offsets) return between<std::uint32_t>(row);
     if (layout_ == Layout::large_offsets) return between<std::uint64_t>(row);
-    // A short value lies in the buffer of views. Masks choose the buffer, since sizes are hard to predict.
     const BinaryView& view = reinterpret_cast<const BinaryView*>(slots_)[row];
-    const std::size_t if_long = 0 - static_cast<std::size_t>(view.size > BinaryView::max_inline);
-    const std::size_t inline_start = (first_row_ + row) * sizeof(BinaryView) + sizeof(view.size);
-    const std::size_t start = (view.offset & if_long) | (inline_start & ~if_long);
-    return within(readable_part(buffers_[(std::size_t{1} + view.buffer) & if_long]), start, view.size);
+    const auto [buffer, start] = place_of(view, first_row_ + row);
+    return within(readable_part(buffers_[buffer]), start, view.size);
   }
 
  private:

@@ -98,6 +98,19 @@ inline BinaryView make_view(std::string_view bytes, std::int32_t buffer, std::in
   return view;
 }
 
+/// Where a view's bytes start. `buffer` counts among all of the array's buffers, of which the first has the views.
+struct ViewedPlace {
+  std::size_t buffer;
+  std::size_t start;
+};
+
+/// For the view at `position` in its buffer. Masks stand in for a branch, since mixed sizes are hard to predict.
+[[gnu::always_inline]] inline ViewedPlace place_of(const BinaryView& view, std::size_t position) noexcept {
+  const std::size_t if_long = 0 - static_cast<std::size_t>(view.size > BinaryView::max_inline);
+  const std::size_t inline_start = position * sizeof(BinaryView) + sizeof(view.size);
+  return {(std::size_t{1} + view.buffer) & if_long, (view.offset & if_long) | (inline_start & ~if_long)};
+}
+
 /// Calls `visit(row)` for each row that is not null.
 template <class Visit>
 void for_each_valid_row(const Array& array, Visit&& visit) {

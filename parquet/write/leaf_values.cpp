@@ -199,7 +199,8 @@ ValueBlock LeafValues::gather_words(SlotList slots) {
 ValueBlock LeafValues::gather_views(SlotList slots) {
   const BinaryView* views = array_.unchecked_values<BinaryView>().data();
   const ReachableBytes* buffers = buffers_.data();
-  const auto inline_start = [offset = array_.parts().offset](std::size_t slot) {
+  const std::size_t offset = array_.parts().offset;
+  const auto inline_start = [offset](std::size_t slot) {
     return (offset + slot) * sizeof(BinaryView) + sizeof(BinaryView::size);
   };
   if (looks_all_long(views, slots)) {
@@ -217,12 +218,10 @@ ValueBlock LeafValues::gather_views(SlotList slots) {
                                        [own = views + slots.first](std::size_t i) { return inline_bytes(own[i]); });
   }
   return gather_strings_with(plan_.format, slots, scratch_, [=](std::size_t slot) {
-    // Masks stand in for a branch, which mixed sizes would defeat.
     const BinaryView& view = views[slot];
     prefetch_ahead(&view);
-    const std::size_t if_outside = view.size > BinaryView::max_inline ? SIZE_MAX : 0;
-    const std::size_t start = (static_cast<std::size_t>(view.offset) & if_outside) | (inline_start(slot) & ~if_outside);
-    return std::string_view(buffers[(static_cast<std::size_t>(view.buffer) + 1) & if_outside].at(start), view.size);
+    const auto [buffer, start] = place_of(view, offset + slot);
+    return std::string_view(buffers[buffer].at(start), view.size);
   });
 }
 
