@@ -6,6 +6,7 @@
 #include "dataset/memory_limit.h"
 #include "dataset/period_check.h"
 #include "dataset/sorting_sink.h"
+#include "io/locations.h"
 #include "io/paths.h"
 #include "metadata/schema_metadata.h"
 
@@ -49,7 +50,8 @@ struct DatasetWriter::State {
     const bool takes_any_layout = dataset::output_format(destination, options)->traits().takes_any_layout;
     sink = dataset::sorting(std::move(file), takes_any_layout, schema, destination, options);
     if (dataset::is_staged(destination, options)) {
-      sink = dataset::checking_periods(std::move(sink), schema, std::string(parent_path(destination)), options);
+      const std::string parent = output_folder(*file_system_for(destination, options.file_system), destination);
+      sink = dataset::checking_periods(std::move(sink), schema, parent, options);
     }
     if (!target) return;
     sink = target->conforming(std::move(sink), reordered, options.allocator);

@@ -69,16 +69,18 @@ std::vector<bool> which_have_values(const PlannedFragment& file, std::span<const
   try {
     return source::which_have_values(fragment_of(file, context), columns);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::corrupt && error.kind() != ErrorKind::unsupported) throw;
+    // A damaged column counts as having values, so that the scan reports it in its turn.
+    const bool is_damaged = error.kind() == ErrorKind::corrupt || error.kind() == ErrorKind::unsupported;
+    if (columns.size() == 1 && !is_damaged) throw;
   }
-  // A damaged column counts as having values, so that the scan reports it in its turn. The others are asked again.
+  // What one column meets must not decide for the others, and alone it may need no value decoded.
   for (std::size_t i = 0; columns.size() > 1 && i < columns.size(); ++i) {
     has_values[i] = which_have_values(file, columns.subspan(i, 1), context)[0];
   }
   return has_values;
 }
 
-/// Fills in `has_values`. Each file is asked once, about the columns whose type no earlier file has shown a value of.
+/// Fills in `has_values`. A file is asked only about columns that no earlier file with the same type has a value in.
 void look_for_values(std::span<Dispute> disputes, std::span<const PlannedFragment> files, const OpenContext& context) {
   struct Question {
     Dispute* dispute;
@@ -137,7 +139,8 @@ EmptyColumns find_empty_columns(std::span<const FieldVersion> rows, std::span<co
   return empty;
 }
 
-/// The fields below `parent`, with the null type for the first that has each of the `empty` paths, which it uses up.
+/// Gives the null type to the fields whose paths are in `empty`. It erases each path that it finds, so that of two
+/// fields with one name only the first changes.
 std::vector<Field> with_null_types(std::span<const Field> given, ColumnPath parent, std::set<ColumnPath>& empty) {
   std::vector<Field> fields(given.begin(), given.end());
   ColumnPath path = std::move(parent);

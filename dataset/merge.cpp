@@ -15,7 +15,7 @@ PublishedFile merge(std::span<const std::string> inputs, const std::string& outp
   if (inputs.empty()) fail(ErrorKind::invalid_input, "there are no files to merge");
   const FileSystemPtr file_system = file_system_for(output, options.file_system);
   const bool is_file = is_staged(*file_system, output);
-  if (is_file) dataset::check_periods(inputs, std::string(parent_path(output)), options);
+  if (is_file) dataset::check_periods(inputs, output_folder(*file_system, output), options);
   const bool checks_folder = is_file && !file_system->has_latency();
   if (checks_folder) dataset::refuse_table_folder(*file_system, parent_path(output));
   dataset::recover_before_writing(*file_system, output);

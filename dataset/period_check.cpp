@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/bits.h"
 #include "base/fail.h"
 #include "columnar/structs.h"
 #include "columnar/validate.h"
@@ -25,6 +26,7 @@ struct NamedPeriod {
   std::string folder;
   KeyText key;
   TimeKey time;
+  bool is_recorded_by_output = false;  ///< Then filters will go by the folder's name, whatever else it holds.
 
   /// The position of the column that this is a period of, if the schema has one of a fitting type.
   std::optional<std::size_t> column_in(const Schema& schema) const {
@@ -50,34 +52,41 @@ DatasetWriteOptions with_file_system_of(const std::string& folder, DatasetWriteO
   return options;
 }
 
-/// Whether the first data file in or below `folder` records that inlay has made this key from times.
-bool records_time_key(const std::string& folder, const std::string& key, const DatasetWriteOptions& options) {
-  if (!options.file_system->stat(folder)) return false;
-  const std::vector<FileInfo> files = list_once(*options.file_system, folder).files;
-  const auto first = std::ranges::find_if(files, [&](const FileInfo& file) {
-    return !is_hidden(file.path, false) && formats_with(options.formats).of_path(file.path) != nullptr;
-  });
-  if (first == files.end()) return false;
-
-  const DatasetOptions settings{.formats = options.formats, .decryption = encryption_of(options).for_inputs()};
-  const DataFile file{.options = std::make_shared<DatasetOptions>(settings),
-                      .file_system = options.file_system,
-                      .info = *first,
-                      .keys = Partitioning("").keys_of(parent_path(first->path), false)};
-  const Schema stored = file.is_text() ? Schema() : open_fragment({&file, 1}, {.threads = 1})->fields_named({});
-  const std::vector<Field> written = written_keys(file, stored.metadata());
-  const Field* const field = find_field(written, key);
+/// Whether a file that has this metadata records that inlay has made the period's key from times.
+bool records_time_key(DataFile file, const Metadata& metadata, const NamedPeriod& period) {
+  file.keys = Partitioning("").keys_of(parent_path(file.info.path), false);
+  const std::vector<Field> written = written_keys(file, metadata);
+  const Field* const field = find_field(written, period.key.name);
   return field != nullptr && TimeKey::of_field(*field);
+}
+
+/// Whether a data file in or below `folder` does. Not all of a partition's files need to, so it asks a spread of them.
+bool has_record_of_key(const std::string& folder, const NamedPeriod& period, const DatasetWriteOptions& options) {
+  constexpr std::size_t most_asked = 8;
+  if (!options.file_system->stat(folder)) return false;
+  std::vector<FileInfo> files = list_once(*options.file_system, folder).files;
+  std::erase_if(files, [formats = formats_with(options.formats)](const FileInfo& file) {
+    return is_hidden(file.path, false) || formats.of_path(file.path) == nullptr;
+  });
+  const auto settings = std::make_shared<DatasetOptions>(
+      DatasetOptions{.formats = options.formats, .decryption = encryption_of(options).for_inputs()});
+  for (std::size_t i = 0; i < files.size(); i += ceil_div(files.size(), most_asked)) {
+    const DataFile file{.options = settings, .file_system = options.file_system, .info = files[i]};
+    const Schema stored = file.is_text() ? Schema() : open_fragment({&file, 1}, {.threads = 1})->fields_named({});
+    if (records_time_key(file, stored.metadata(), period)) return true;
+  }
+  return false;
 }
 
 /// Another writer's `t_day` may be in any time zone, and no filter goes by it. Files that were written straight into a
 /// partition record no keys, so several partitions are asked.
 bool is_time_partition(const NamedPeriod& period, const DatasetWriteOptions& options) {
+  if (period.is_recorded_by_output) return true;
   constexpr int most_asked = 16;
   int asked = 0;
   bool is_recorded = false;
   const auto ask = [&](const std::string& folder) {
-    succeeds([&] { is_recorded = records_time_key(folder, period.key.name, options); });
+    succeeds([&] { is_recorded = has_record_of_key(folder, period, options); });
     return is_recorded || ++asked == most_asked;
   };
   if (!ask(period.folder)) find_sibling_partition(*options.file_system, period.folder, ask);
@@ -157,6 +166,12 @@ void check_periods(std::span<const std::string> files, const std::string& folder
                             .limits = options.limits,
                             .decryption = options.encryption.for_inputs()};
   std::vector<NamedPeriod> periods = periods_above(folder, *writing.file_system);
+  // A merged file takes over its inputs' record of their keys.
+  for (NamedPeriod& period : periods) {
+    period.is_recorded_by_output = std::ranges::any_of(files, [&](const std::string& path) {
+      return records_time_key({.info = {.path = path}}, ParquetReader(path, opening).schema({}).metadata(), period);
+    });
+  }
   for (auto path = files.begin(); path != files.end() && !periods.empty(); ++path) {
     const ParquetReader file(*path, opening);
     ReadOptions times;

@@ -17,10 +17,10 @@ namespace inlay::dataset {
 std::unique_ptr<Sink> checking_periods(std::unique_ptr<Sink> sink, const Schema& schema, const std::string& folder,
                                        const DatasetWriteOptions& options);
 
-/// For Parquet files that are merged into a file in `folder`. It reads their times only if it has to.
+/// For Parquet files that are merged into a file in `folder`. It reads their times if a folder is named as a period.
 void check_periods(std::span<const std::string> files, const std::string& folder, const MergeOptions& options);
 
-/// For a writer that will outlast any period, and could not refuse a row by then.
+/// Throws if `folder` is or lies in such a partition. It is for a writer that runs on from one period into the next.
 void refuse_time_partition(const Schema& schema, const std::string& folder, const DatasetWriteOptions& options);
 
 }  // namespace inlay::dataset

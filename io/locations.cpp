@@ -30,6 +30,10 @@ bool is_staged(const FileSystem& file_system, const std::string& path) {
   return !file_system.is_local() || !resolve_output_target(path).is_device;
 }
 
+std::string output_folder(const FileSystem& file_system, const std::string& path) {
+  return std::string(parent_path(file_system.is_local() ? resolve_output_target(path).path : path));
+}
+
 std::string spill_folder(FileSystem& file_system, const std::string& folder) {
   if (!file_system.is_local()) return temporary_folder();
   const std::string path = native_path(folder);

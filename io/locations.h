@@ -14,6 +14,8 @@ std::string canonical_path(const FileSystem& file_system, const std::string& pat
 bool is_pipe(const FileSystem& file_system, const FileInfo& file);
 /// Whether output to `path` stays unseen until it is closed, as it does not in a pipe or a device.
 bool is_staged(const FileSystem& file_system, const std::string& path);
+/// The folder that a file written to `path` ends up in, which is another if `path` is a link.
+std::string output_folder(const FileSystem& file_system, const std::string& path);
 /// A local folder for temporary data on its way to `folder`. It is on the same disk if possible, since $TMPDIR is often
 /// small, or is itself memory.
 std::string spill_folder(FileSystem& file_system, const std::string& folder);

@@ -11,32 +11,35 @@ namespace {
 
 constexpr std::size_t probe_batch_rows = 1024;
 
-/// The first rows for which `condition` is true. They have the top-level fields that it tests if `with_columns`.
-std::unique_ptr<Scan> first_rows(std::shared_ptr<const Fragment> fragment, const Expression& condition,
-                                 std::uint64_t limit, bool with_columns) {
-  ScanRequest request{.columns = std::vector<ColumnPath>(), .filter = condition, .limit = limit, .threads = 1};
-  Reshaping reshaping;
-  const bool is_tested_here = !condition.empty() && !fragment->applies(condition);
-  if (is_tested_here) reshaping.filter = condition;
-  if (is_tested_here || with_columns) {
-    reshaping.tested = fragment->fields_named(compute::possible_field_names(condition));
-    for (const Field& field : reshaping.tested.fields()) request.columns->push_back({field.name});
+/// Reads these of the `columns`. A source that can, leaves out the rows that are null in all of them.
+BatchStream scan_for_values(const Fragment& fragment, std::span<const ColumnRef> columns,
+                            std::span<const std::size_t> chosen) {
+  std::vector<ColumnPath> paths;
+  std::vector<Expression> tests;
+  for (const std::size_t i : chosen) {
+    paths.emplace_back(columns[i].path().begin(), columns[i].path().end());
+    tests.push_back(columns[i].is_not_null());
   }
-  if (with_columns) {
-    reshaping.output = reshaping.tested;
-    request.batch_rows = probe_batch_rows;
-  }
-  return scan_and_reshape(std::move(fragment), std::move(request), std::move(reshaping));
+  return fragment.scan(
+      {.columns = std::move(paths), .filter = Expression::any_of(tests), .batch_rows = probe_batch_rows, .threads = 1});
 }
 
 }  // namespace
 
 bool has_rows(std::shared_ptr<const Fragment> fragment, const Expression& condition) {
-  return first_rows(std::move(fragment), condition, 1, false)->next().has_value();
+  ScanRequest request{.columns = std::vector<ColumnPath>(), .filter = condition, .limit = 1, .threads = 1};
+  Reshaping reshaping;
+  if (!condition.empty() && !fragment->applies(condition)) {
+    reshaping.filter = condition;
+    reshaping.tested = fragment->fields_named(compute::possible_field_names(condition));
+    for (const Field& field : reshaping.tested.fields()) request.columns->push_back({field.name});
+  }
+  return scan_and_reshape(std::move(fragment), std::move(request), std::move(reshaping))->next().has_value();
 }
 
-// A scan of one column can often answer from statistics, but takes time for every column that the file has. So many
-// columns share scans, each of which reads further than the last, and leaves out those that have shown a value.
+// A scan of one column can often answer from statistics, but its planning takes time for every column that the file
+// has. Where there are many, they share scans: each reads further than the last, without the columns that have shown a
+// value.
 std::vector<bool> which_have_values(const std::shared_ptr<const Fragment>& fragment,
                                     std::span<const ColumnRef> columns) {
   constexpr std::size_t most_scanned_alone = 8;
@@ -44,18 +47,16 @@ std::vector<bool> which_have_values(const std::shared_ptr<const Fragment>& fragm
   std::vector<std::size_t> unseen(columns.size());
   std::iota(unseen.begin(), unseen.end(), 0);
   for (std::uint64_t limit = probe_batch_rows; unseen.size() > most_scanned_alone; limit *= 8) {
-    std::vector<Expression> tests;
-    for (const std::size_t i : unseen) tests.push_back(columns[i].is_not_null());
-    const std::unique_ptr<Scan> scan = first_rows(fragment, Expression::any_of(tests), limit, true);
-    std::uint64_t rows = 0;
-    while (const std::optional<RecordBatch> batch = scan->next()) {
+    const BatchStream scan = scan_for_values(*fragment, columns, unseen);
+    for (std::uint64_t rows = 0; rows < limit && !unseen.empty();) {
+      const std::optional<RecordBatch> batch = scan->next();
+      if (!batch) return has_value;
       rows += batch->num_rows();
       for (const std::size_t i : unseen) {
         has_value[i] = compute::BoundFilter(columns[i].is_not_null(), batch->schema()).evaluate(*batch).any();
       }
       std::erase_if(unseen, [&](std::size_t i) { return has_value[i]; });
     }
-    if (rows < limit) return has_value;
   }
   for (const std::size_t i : unseen) has_value[i] = has_rows(fragment, columns[i].is_not_null());
   return has_value;

@@ -33,8 +33,8 @@ struct MergeOptions {
 };
 
 /// Writes the inputs' row groups, in order, as one file, with their page indexes and bloom filters. Checks the inputs'
-/// checksums on the way. Throws ErrorKind::invalid_input, naming the field, if their schemas differ. A failure leaves
-/// nothing behind.
+/// checksums on the way. Throws ErrorKind::invalid_input, naming the field, if their schemas differ, or if the
+/// output is in a partition by time that a row does not belong in. A failure leaves nothing behind.
 INLAY_API PublishedFile merge(std::span<const std::string> inputs, const std::string& output,
                               const MergeOptions& options = {});
 

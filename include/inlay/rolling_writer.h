@@ -67,6 +67,7 @@ struct RollingOptions {
 class INLAY_API RollingWriter : public RowWriter<RollingWriter> {
  public:
   /// Creates the folder, and publishes what earlier writers of this prefix left behind. Live ones are left alone.
+  /// Throws ErrorKind::invalid_input if the folder is in one of a dataset's partitions by time.
   RollingWriter(const std::string& folder, const MessageType& schema, const RollingOptions& options = {});
   /// For structs, pass `schema_of<T>()`.
   RollingWriter(const std::string& folder, const Schema& schema, const RollingOptions& options = {});

@@ -169,6 +169,18 @@ def test_a_merge_into_a_partition_by_time_takes_only_rows_of_its_period():
     assert product.cli("merge", "same.parquet", "same.parquet", "-o", merged).returncode == 0
     assert len(product.read("f", filter="t < '2031-01-02'")) == 3
 
+    # The merged file comes first in its folder, and does not record the key.
+    refuse("t_day=2031-01-02", "merge", "later.parquet", "-o", "f/t_day=2031-01-01/second.parquet")
+    Path("link.parquet").symlink_to(merged)
+    for command in ("merge", "convert"):
+        refuse("t_day=2031-01-02", command, "later.parquet", "--force", "-o", "link.parquet")
+
+
+def test_a_merge_does_not_start_a_partition_by_time_with_other_periods():
+    inlay.write(pa.table({"t": [datetime(2031, 1, 1), datetime(2031, 1, 2)]}), "f", partition_by=["day(t)"])
+    Path("new/t_day=2031-01-01").mkdir(parents=True)
+    refuse("t_day=2031-01-02", "merge", "f/*/*.parquet", "-o", "new/t_day=2031-01-01/merged.parquet")
+
 
 def test_another_writers_partition_by_time_takes_any_rows():
     store("f/t_day=2031-01-02/a.parquet", t=[datetime(2031, 1, 1, 23)])

@@ -1,6 +1,7 @@
 """Which columns join, which decide a type, and how files are read under a given schema."""
 
 import uuid
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
@@ -151,6 +152,14 @@ def test_each_of_many_sparse_columns_is_judged_by_itself(extension: str, is_nest
     table = product.read("in")
     values = [column.drop_null().to_pylist() for column in table.flatten().columns]
     assert values == [[0.5] if i % 3 else ["text"] for i in range(len(names))]
+
+
+def test_a_column_that_is_not_read_cannot_fail_the_search_for_values() -> None:
+    for name, number, year in (("a", 1.5, 9999), ("b", pa.scalar(1, pa.int32()), 2000)):
+        members = {f"c{i}": [number] for i in range(20)} | {"t": [datetime(year, 1, 1)]}
+        table = pa.table({"s": pa.table(members).to_struct_array()})
+        pq.write_table(table, f"{name}.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert product.read(".", columns=["s.c1"])["s"].to_pylist() == [{"c1": 1.5}, {"c1": 1.0}]
 
 
 def store_text(path: str, **columns: list[int]) -> str:
