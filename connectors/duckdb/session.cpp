@@ -98,7 +98,7 @@ void Session::fail_with(const char* message, duckdb_error_type type) {
 
 // A worker that fails interrupts the query's other threads. If the caller's fetch sees that before it sees the failure,
 // DuckDB 1.5 reports the interruption and discards the error (SimpleBufferedData::ExecuteTaskInternal). An engine
-// without workers cannot lose it, so the statement is run again on one, and its rows are dropped.
+// without workers cannot lose it, so such an engine runs the statement again, and its rows are dropped.
 void Session::fail_with_lost_error() const {
   QueryOptions serial = options_;
   serial.threads = 1;
@@ -109,10 +109,11 @@ void Session::fail_with_lost_error() const {
     while (again.fetch()) {
     }
   } catch (const Error&) {
-    // A source's failure is news of the second run only: a pipe, for one, cannot be read twice.
+    // No source failed in the first run, so this would not be its cause. A pipe, for one, cannot be read twice.
     if (!again.catalog_.has_noted_failure()) throw;
   }
-  fail(ErrorKind::invalid_input, "the query failed, and DuckDB lost the cause; with option `threads` at 1 it keeps it");
+  fail(ErrorKind::invalid_input,
+       "the query failed, and DuckDB lost the cause; run it with option `threads` set to 1 to see that");
 }
 
 Prepared Session::prepare(const std::string& sql) {

@@ -121,8 +121,8 @@ std::vector<ChosenField> choose_fields(const ParquetFile& file, std::span<const 
 FieldNode project_node(const FieldNode& node, std::span<const std::size_t> columns,
                        const std::function<void(FieldNode&)>& visit_leaf) {
   assert(!columns.empty());
-  FieldNode kept{node.field,       node.definition,   node.slot_definition, node.repetition,
-                 node.is_bare_repeated, node.first_column, columns.size()};
+  FieldNode kept{node.field,        node.definition, node.slot_definition, node.repetition, node.is_bare_repeated,
+                 node.first_column, columns.size()};
   if (node.children.empty()) {
     visit_leaf(kept);
     return kept;

@@ -44,9 +44,9 @@ std::vector<ChosenField> map_named_fields(const ParquetFile& file, std::span<con
 std::vector<ChosenField> choose_fields(const ParquetFile& file, std::span<const std::string> columns,
                                        const IsAllNull& is_all_null);
 
-/// The node with only `columns`, which are some of its own, ascending. The time does not depend on how many it leaves out.
-/// `visit_leaf` is called for each in order, and may change its type. Afterwards, each node starts at the `first_column`
-/// that its first leaf was left with.
+/// The node with only `columns`, which are some of its own, ascending. The time does not depend on how many it leaves
+/// out. `visit_leaf` is called for each in order, and may change its type. Afterwards, each node starts at the
+/// `first_column` that its first leaf was left with.
 FieldNode project_node(const FieldNode& node, std::span<const std::size_t> columns,
                        const std::function<void(FieldNode&)>& visit_leaf);
 

@@ -167,7 +167,8 @@ class PlanBuilder {
     }
   }
 
-  std::size_t add_field(const ChosenField& field, std::span<const std::size_t> columns, StringLayout strings, bool is_text_binary = false) {
+  std::size_t add_field(const ChosenField& field, std::span<const std::size_t> columns, StringLayout strings,
+                        bool is_text_binary = false) {
     const bool is_whole = columns.size() == field.node.column_count;
     FieldNode node = project_node(field.node, columns, [&](FieldNode& leaf) {
       settle_int96_unit(field, leaf);
@@ -176,8 +177,8 @@ class PlanBuilder {
         leaf.field = metadata::with_meaning_of(std::move(leaf.field), {});
         leaf.field.type = TypeId::binary;
       }
-      leaf.field.type =
-          compute::with_string_layout(leaf.field, is_variant_part ? layout_in_variant(leaf, is_whole, strings) : strings);
+      leaf.field.type = compute::with_string_layout(
+          leaf.field, is_variant_part ? layout_in_variant(leaf, is_whole, strings) : strings);
       Leaf& read = plan_.leaves.emplace_back(
           file_.leaf(leaf.first_column, field.columns[leaf.first_column - field.node.first_column], leaf.field.type));
       read.slot_definition = leaf.slot_definition;

@@ -21,8 +21,8 @@ const FieldNode* struct_child(const FieldNode* parent, std::string_view name) no
 bool want_of_group(ChosenField& field, const FieldNode& group, const Field& projected, const IsAllNull& is_all_null) {
   const FieldNode* typed = struct_child(&group, variant::typed_value_name);
   const FieldNode* value = struct_child(&group, variant::value_name);
-  if (!variant::is_group(group.field.type)) {
-    field.want(group);  // To be refused as its rows are read.
+  if (!variant::is_group(group.field.type) || (typed == nullptr && value == nullptr)) {
+    field.want(group);  // It holds no value, or is to be refused as its rows are read.
     return false;
   }
   if (projected.type.id() == TypeId::structure && !variant::is_variant(projected)) {
@@ -50,7 +50,7 @@ bool want_of_group(ChosenField& field, const FieldNode& group, const Field& proj
 void want_of_variant(ChosenField& field, const FieldNode& node, const Field& projected, const IsAllNull& is_all_null) {
   const FieldNode* metadata = struct_child(&node, variant::metadata_name);
   if (variant::is_variant(projected) || metadata == nullptr) return field.want(node);
-  if (want_of_group(field, node, projected, is_all_null) || node.children.size() == 1) field.want(*metadata);
+  if (want_of_group(field, node, projected, is_all_null)) field.want(*metadata);
 }
 
 bool lies_in_variant(const FieldNode& node, std::size_t column) noexcept {

@@ -313,6 +313,15 @@ def test_malformed_bytes_are_refused(metadata, value, words):
     assert not Path("a.parquet").exists()
 
 
+def test_a_shredded_member_with_no_column_for_its_value_is_missing():
+    member = pa.field("a", pa.struct({"metadata": pa.binary()}), nullable=False)
+    stored = pa.struct({"metadata": pa.binary(), "value": pa.binary(), "typed_value": pa.struct([member])})
+    values = pa.array([{"metadata": b"\1\0\0", "typed_value": {"a": {}}}], stored)
+    pq.write_table(pa.table([values], schema=pa.schema([pa.field("v", stored, metadata=EXTENSION)])), "a.parquet")
+    assert printed("a.parquet") == [{}]
+    assert printed("a.parquet", "--columns=v.a::int64") == [{"a": None}]
+
+
 @pytest.mark.parametrize("numbers", [["1.0", "0.5", "18446744073709551617"], ["1.0", "9" * 38, "8" * 38]])
 def test_shredding_neither_adds_nor_drops_a_decimal_point(numbers):
     store(numbers)
