@@ -9,10 +9,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <climits>
 #include <cstdio>
-
-#include <atomic>
 
 #include "base/cgroup.h"
 #include "io/paths.h"
@@ -22,6 +21,10 @@
 namespace inlay {
 namespace {
 
+// These are missing from <linux/magic.h>, or from older versions of it.
+constexpr std::uint32_t fuse_magic = 0x65735546;
+constexpr std::uint32_t cifs_magic = 0xff534d42;
+constexpr std::uint32_t smb2_magic = 0xfe534d42;
 constexpr std::uint32_t lustre_magic = 0x0bd00bd0;
 constexpr std::uint32_t virtualbox_magic = 0x786f4256;
 
@@ -49,12 +52,12 @@ bool Disk::has_shared_locks(int file) {
   struct statfs mount{};
   if (::fstatfs(file, &mount) != 0) return false;
   switch (static_cast<std::uint32_t>(mount.f_type)) {
-    case FUSE_SUPER_MAGIC:  // The kernel keeps the locks unless the driver asks for them, and does not say which.
+    case fuse_magic:  // The kernel keeps the locks unless the driver asks for them, and does not say which.
     case V9FS_MAGIC:
     case virtualbox_magic: return false;
     case NFS_SUPER_MAGIC:
-    case CIFS_SUPER_MAGIC:
-    case SMB2_SUPER_MAGIC:
+    case cifs_magic:
+    case smb2_magic:
     case lustre_magic: return !is_mounted_with_local_locks(file);
     default: return true;
   }

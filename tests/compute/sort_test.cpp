@@ -162,8 +162,8 @@ TEST_CASE("sort keys are read from text, and bad ones are named") {
   CHECK_THROWS_AS(parse_sort_keys("a,,b"), Error);
 
   const Table table = table_from_text({{{"time", TypeId::int64}, {"1"}}});
-  CHECK_THROWS_WITH(table.sort_by({{"tme"}}), Catch::Contains("did you mean \"time\""));
-  CHECK_THROWS_WITH(table.take(std::vector<std::uint64_t>{1}), Catch::Contains("no row 1"));
+  CHECK(mentions(error_of([&] { return table.sort_by({{"tme"}}); }), "did you mean \"time\""));
+  CHECK(mentions(error_of([&] { return table.take(std::vector<std::uint64_t>{1}); }), "no row 1"));
 }
 
 }  // namespace

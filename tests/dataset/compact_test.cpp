@@ -76,7 +76,7 @@ TEST_CASE("in an object store a compaction spares an append, and gives way to a 
   if (if_exists == IfExists::append) {
     CHECK(compact_in(store).partitions == 2);
   } else {
-    CHECK_THROWS_WITH(compact_in(store), Catch::Contains("another write removes files"));
+    CHECK(mentions(error_of([&] { return compact_in(store); }), "another write removes files"));
   }
   write.commit(ticket, write.stage(ticket, 0, *row.stream()).files);
   CHECK(sorted_values(store) == (if_exists == IfExists::append ? "0 1 2 3 4 5 6 7 8 9 10" : "1 3 5 7 9 10"));

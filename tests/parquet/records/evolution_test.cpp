@@ -118,7 +118,7 @@ TEST_CASE("JSON and arrays of numbers have types of their own") {
   CHECK(read_records<Document>(file).to_vector() == documents);
 
   RecordWriter<Document> writer(folder / "b.parquet");
-  CHECK_THROWS_WITH(writer.write({.body = {"{"}}), Catch::Contains("column body"));
+  CHECK(mentions(error_of([&] { return writer.write({.body = {"{"}}); }), "column body"));
 }
 
 TEST_CASE("an error in a dataset's records names their file") {
@@ -129,9 +129,9 @@ TEST_CASE("an error in a dataset's records names their file") {
     writer.write_row(value, 0);
     writer.close();
   }
-  CHECK_THROWS_WITH(read_records<Numbered>(Dataset::open(folder.path())).to_vector(),
-                    Catch::Contains("1099511627776.parquet"));
-  CHECK_THROWS_WITH(read_records<User>(ParquetReader(folder / "1.parquet")), Catch::Contains("1.parquet"));
+  CHECK(mentions(error_of([&] { return read_records<Numbered>(Dataset::open(folder.path())).to_vector(); }),
+                 "1099511627776.parquet"));
+  CHECK(mentions(error_of([&] { return read_records<User>(ParquetReader(folder / "1.parquet")); }), "1.parquet"));
 }
 
 }  // namespace inlay::test::evolution

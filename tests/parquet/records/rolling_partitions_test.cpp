@@ -69,7 +69,7 @@ TEST_CASE("a rolling writer does not start inside one period's partition") {
   first.write(visit(0));
   first.close();
   const std::string inside = folder.path() + GENERATE("/time_hour=1970-01-01-00/site=a", "/time_hour=1970-01-01-01");
-  CHECK_THROWS_WITH(RollingWriter(inside, schema_of<Visit>()), Catch::Contains("hour(time)"));
+  CHECK(mentions(error_of([&] { return RollingWriter(inside, schema_of<Visit>()); }), "hour(time)"));
   check_visits(folder.path(), 1);
 
   // No filter goes by the name of a folder that inlay has not derived from the times.
@@ -147,7 +147,7 @@ TEST_CASE("files reach an object store once each, wherever an upload fails, and 
     for (std::int64_t number = 0; number < 40; ++number) batch.write(visit(number, 1));
     batch.close();
     writer.write(ParquetReader(file.finish()).read().combine());
-    CHECK_THROWS_WITH(writer.close(), Catch::Contains("a new writer will upload them"));
+    CHECK(mentions(error_of([&] { return writer.close(); }), "a new writer will upload them"));
   }
   store.files->on_call = nullptr;
   if (store.files->stat("logs")) compact("logs", {.file_system = store.files});

@@ -66,7 +66,7 @@ TEST_CASE("rows are found inside the documents around them") {
   const auto reader = open_json(R"({"page":1,"data":[{"id":1}]})", 100, {});
   CHECK(read_to_end(*reader).num_rows() == 1);
   REQUIRE(reader->summary().notes.size() == 1);
-  CHECK_THAT(reader->summary().notes[0], Catch::Matchers::Contains("`rows_at`"));
+  CHECK(reader->summary().notes[0].find("`rows_at`") != std::string::npos);
 
   const std::string large = R"({"data":{"items":[)" + repeated(R"({"id":1},)", 50'000) + R"({"id":2}]}})";
   CHECK(read_to_end(*open_json(large, 4096, {.rows_at = "data.items", .limits = {.max_record_bytes = 1000}}))
