@@ -1,14 +1,12 @@
 #include "base/cgroup.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <optional>
 #include <string_view>
 #include <vector>
+
+#include "base/small_file.h"
 
 namespace inlay {
 namespace {
@@ -102,35 +100,25 @@ std::vector<std::string> group_folders(const CgroupMount& mount, std::string_vie
 
 std::uint64_t cores_granted(const std::string& folder, bool is_v2) {
   // v2 has the quota and the period in one file, and v1 has a file for each.
-  const std::string text = read_kernel_file(folder + (is_v2 ? "cpu.max" : "cpu.cfs_quota_us"));
+  const std::string text = read_small_file(folder + (is_v2 ? "cpu.max" : "cpu.cfs_quota_us"));
   std::string_view rest = text;
   const std::optional<std::uint64_t> quota = parse_cgroup_limit(take_field(rest, ' '));
   if (!quota) return UINT64_MAX;
-  const auto period = parse_cgroup_limit(is_v2 ? std::string(rest) : read_kernel_file(folder + "cpu.cfs_period_us"));
+  const auto period = parse_cgroup_limit(is_v2 ? std::string(rest) : read_small_file(folder + "cpu.cfs_period_us"));
   return period ? (*quota - 1) / *period + 1 : UINT64_MAX;
 }
 
 std::uint64_t memory_granted(const std::string& folder, bool is_v2) {
-  const std::string text = read_kernel_file(folder + (is_v2 ? "memory.max" : "memory.limit_in_bytes"));
+  const std::string text = read_small_file(folder + (is_v2 ? "memory.max" : "memory.limit_in_bytes"));
   return parse_cgroup_limit(text).value_or(UINT64_MAX);
 }
 
 }  // namespace
 
-std::string read_kernel_file(const std::string& path) {
-  std::string text;
-  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return text;
-  std::array<char, 4096> block{};
-  for (ssize_t size = 0; (size = ::read(file, block.data(), block.size())) > 0;) text.append(block.data(), size);
-  ::close(file);
-  return text;
-}
-
 CgroupLimits read_cgroup_limits(const std::string& root) {
-  const std::string memberships = read_kernel_file(root + "/proc/self/cgroup");
+  const std::string memberships = read_small_file(root + "/proc/self/cgroup");
   CgroupLimits limits;
-  for (const CgroupMount& mount : parse_cgroup_mounts(read_kernel_file(root + "/proc/self/mountinfo"))) {
+  for (const CgroupMount& mount : parse_cgroup_mounts(read_small_file(root + "/proc/self/mountinfo"))) {
     for (const std::string& folder : group_folders(mount, memberships, "cpu")) {
       limits.cores = std::min(limits.cores, cores_granted(root + folder, mount.is_v2));
     }

@@ -5,9 +5,6 @@
 
 namespace inlay {
 
-/// Empty if the file cannot be read. The kernel's files report no size, so they are read until they end.
-std::string read_kernel_file(const std::string& path);
-
 /// The tightest limits among a control group and the groups above it. `UINT64_MAX` stands for no limit.
 struct CgroupLimits {
   std::uint64_t cores = UINT64_MAX;  ///< The CPU quota over its period, rounded up.

@@ -2,7 +2,6 @@
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(simdjson REQUIRED)

@@ -1,2 +1,2 @@
-inlay_add_layer(columnar USES base encoding schema LIBRARIES date::date-tz)
+inlay_add_layer(columnar USES base encoding schema)
 inlay_optimise_for_size(data_type.cpp names.cpp table.cpp variant/fields.cpp variant/sample.cpp)

@@ -1,9 +1,6 @@
 #include "columnar/legacy_calendar.h"
 
-#include <date/tz.h>
-
 #include <algorithm>
-#include <stdexcept>
 
 #include "base/bits.h"
 #include "base/fail.h"
@@ -12,23 +9,17 @@
 namespace inlay {
 namespace {
 
-constexpr std::int64_t seconds_in_a_day = ticks_per_day(TimeUnit::seconds);
-
 /// Summer time adds to the standard offset, in one half of the year or the other.
-std::int64_t standard_offset_of(const date::time_zone& zone) {
-  const auto offset_in = [&](date::month month) {
-    return zone.get_info(date::sys_days(date::year(2036) / month / 15)).offset.count();
-  };
-  return std::min(offset_in(date::January), offset_in(date::July));
+std::int64_t standard_offset_of(const TimeZone& zone) noexcept {
+  constexpr std::int64_t january = 24'120;  // 2036-01-15
+  constexpr std::int64_t july = 24'302;     // 2036-07-15
+  return std::min(offset_of_local_time(zone, january, 0).seconds, offset_of_local_time(zone, july, 0).seconds);
 }
 
-/// When a clock shows a time twice, as summer time ends, Spark takes the second.
-std::int64_t historical_offset_of(const date::time_zone& zone, std::int64_t local_second) {
-  // No zone had left its local mean time by then, and the library's years have only 16 bits.
-  constexpr std::int64_t earliest_lookup = LegacyCalendar::first_common_day * seconds_in_a_day;
-  const std::chrono::seconds time(std::max(local_second, earliest_lookup));
-  const date::local_info info = zone.get_info(date::local_seconds(time));
-  return (info.result == date::local_info::ambiguous ? info.second : info.first).offset.count();
+/// When a clock shows a time twice, as summer time ends, Spark too takes the second.
+std::int64_t historical_offset_of(const TimeZone& zone, std::int64_t local_second) noexcept {
+  const std::int64_t days = floor_div(local_second, seconds_per_day);
+  return offset_of_local_time(zone, days, local_second - days * seconds_per_day).seconds;
 }
 
 }  // namespace
@@ -49,7 +40,7 @@ std::int64_t LegacyCalendar::shift_in_seconds(std::int64_t second) const {
   if (second >= first_common_second) return 0;
   std::call_once(zone_loaded_, [this] { load_zone(); });
   const std::int64_t legacy_local = second + standard_offset_;
-  const std::int64_t local = legacy_local + shift_in_days(floor_div(legacy_local, seconds_in_a_day)) * seconds_in_a_day;
+  const std::int64_t local = legacy_local + shift_in_days(floor_div(legacy_local, seconds_per_day)) * seconds_per_day;
   return local - (zone_ != nullptr ? historical_offset_of(*zone_, local) : 0) - second;
 }
 
@@ -58,28 +49,26 @@ std::int64_t LegacyCalendar::shift_of_local_time(std::int64_t local_second) cons
   std::call_once(zone_loaded_, [this] { load_zone(); });
   std::int64_t legacy_local = local_second;
   if (zone_ != nullptr) {
-    const date::sys_info mean_time = zone_->get_info(date::sys_days(date::days(first_common_day)));
-    const bool has_history = mean_time.end.time_since_epoch().count() < 0;
-    const std::int64_t first_change = has_history ? mean_time.end.time_since_epoch().count() : 0;
+    const std::int64_t first_change =
+        zone_->transitions.empty() ? 0 : std::min<std::int64_t>(zone_->transitions[0].instant, 0);
     const std::int64_t second =
-        local_second - historical_offset_of(*zone_, std::max(local_second, first_change + seconds_in_a_day));
-    if (second < first_change) legacy_local = second + mean_time.offset.count();
+        local_second - historical_offset_of(*zone_, std::max(local_second, first_change + seconds_per_day));
+    if (second < first_change) legacy_local = second + zone_->first_offset;
     if (second < first_common_second) legacy_local = second + standard_offset_;
   }
-  return legacy_local + shift_in_days(floor_div(legacy_local, seconds_in_a_day)) * seconds_in_a_day - local_second;
+  return legacy_local + shift_in_days(floor_div(legacy_local, seconds_per_day)) * seconds_per_day - local_second;
 }
 
 void LegacyCalendar::load_zone() const {
   // Names without a region, such as UTC and +02:00, stand for fixed offsets, which have no history.
   if (zone_name_.find('/') == std::string::npos || zone_name_ == "Etc/UTC") return;
-  try {
-    zone_ = date::locate_zone(zone_name_);
-    standard_offset_ = standard_offset_of(*zone_);
-  } catch (const std::runtime_error&) {
+  zone_ = find_time_zone(zone_name_);
+  if (zone_ == nullptr) {
     fail(ErrorKind::unsupported,
          "Spark wrote times before 1900 by the clock of {}, a zone that this system lacks; install tzdata",
          quote(zone_name_));
   }
+  standard_offset_ = standard_offset_of(*zone_);
 }
 
 }  // namespace inlay

@@ -6,9 +6,7 @@
 #include <mutex>
 #include <string>
 
-namespace date {
-class time_zone;
-}
+#include "columnar/time_zone.h"
 
 namespace inlay {
 
@@ -39,8 +37,8 @@ class INLAY_API LegacyCalendar {
 
   std::string zone_name_;
   mutable std::once_flag zone_loaded_;
-  mutable const date::time_zone* zone_ = nullptr;  ///< Null for UTC.
-  mutable std::int64_t standard_offset_ = 0;       ///< Today's, in seconds.
+  mutable const TimeZone* zone_ = nullptr;    ///< Null for UTC.
+  mutable std::int64_t standard_offset_ = 0;  ///< Today's, in seconds.
 };
 
 }  // namespace inlay

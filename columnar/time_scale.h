@@ -7,7 +7,8 @@
 namespace inlay {
 
 constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
-constexpr std::int64_t nanoseconds_per_day = 86'400 * nanoseconds_per_second;
+constexpr std::int64_t seconds_per_day = 86'400;
+constexpr std::int64_t nanoseconds_per_day = seconds_per_day * nanoseconds_per_second;
 constexpr std::int64_t days_in_400_years = 146'097;
 
 constexpr std::int64_t nanoseconds_in(TimeUnit unit) noexcept {

@@ -1,79 +1,78 @@
 #include "columnar/time_zone.h"
 
-#include <date/tz.h>
-
 #include <algorithm>
+#include <cstdlib>
 #include <exception>
+#include <map>
+#include <mutex>
+#include <string>
 
+#include "base/bits.h"
+#include "base/small_file.h"
+#include "base/words.h"
 #include "columnar/time_scale.h"
 
 namespace inlay {
 namespace {
 
-using date::local_days;
-using date::local_seconds;
+using Zones = std::map<std::string, TimeZone, std::less<>>;
 
-/// The system's files list a zone's changes up to this year. The rule that goes on from there is one that the library
-/// does not read.
-constexpr date::year last_listed_year{2037};
+/// Names come from users' files, so they must not lead out of the database's folder.
+bool is_zone_name(std::string_view name) noexcept {
+  const auto is_allowed = [](char c) {
+    return is_letter(c) || is_digit(c) || std::string_view("/_+-").find(c) != std::string_view::npos;
+  };
+  return std::ranges::all_of(name, is_allowed) && !name.starts_with('/') && name.find("//") == std::string_view::npos;
+}
 
-/// A listed day on which the clocks behave as on a later one. Rules such as "the last Sunday in March" depend only on
-/// the month, the day and the weekday, and every such combination occurs within twelve years.
-local_days listed_day_like(std::int64_t days) {
+const Zones::value_type* load_zone(std::string_view name) {
+  static std::mutex mutex;
+  static Zones& zones = *new Zones;  // Never destroyed, since other threads may outlast static objects.
+  if (const std::lock_guard lock(mutex); zones.contains(name)) return &*zones.find(name);
+  if (!is_zone_name(name)) return nullptr;
+  const char* const chosen = std::getenv("TZDIR");
+  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/usr/share/zoneinfo";
+  std::optional<ZoneHistory> zone = parse_tzif(read_small_file(folder + '/' + std::string(name)));
+  if (!zone) return nullptr;
+  const std::lock_guard lock(mutex);
+  return &*zones.emplace(name, std::move(*zone)).first;
+}
+
+/// A day on which the zone's clocks behave as on this one, and whose seconds cannot overflow.
+std::int64_t day_to_look_up(const TimeZone& zone, std::int64_t days) noexcept {
+  constexpr std::int64_t far_away = std::int64_t{1} << 32;
+  constexpr std::int64_t one_year = 366;
+  const std::int64_t last_day =
+      zone.ends_in_rule ? zone.transitions.back().instant / seconds_per_day - one_year : far_away;
+  if (days <= last_day || !zone.ends_in_rule) return std::clamp(days, -far_away, far_away);
   // The calendar, weekdays included, repeats every 400 years.
-  const local_days day{date::days(days % days_in_400_years)};
-  const date::year_month_day civil(day);
-  for (date::year year = last_listed_year;; --year) {
-    const local_days like = local_days(year / civil.month() / 1) + (civil.day() - date::day(1));
-    if (date::weekday(like) == date::weekday(day)) return like;
-  }
+  return last_day - days_in_400_years + (days - last_day) % days_in_400_years;
 }
-
-local_seconds time_to_look_up(const TimeZone& zone, std::int64_t days, std::int64_t second) {
-  // The library's years have 16 bits. No zone had left its local mean time by 1600.
-  constexpr std::int64_t earliest = local_days(date::year(1600) / 1 / 1).time_since_epoch().count();
-  constexpr std::int64_t first_unlisted = local_days(last_listed_year / 12 / 31).time_since_epoch().count() + 1;
-  constexpr std::int64_t latest = local_days(date::year(9999) / 1 / 1).time_since_epoch().count();
-  const local_days day{date::days(std::clamp(days, earliest, latest))};
-  // A few zones, such as Morocco's, list their changes further ahead.
-  const bool is_listed = days < first_unlisted ||
-                         zone.get_info(date::sys_days(day.time_since_epoch())).end < date::sys_days(date::days(latest));
-  return (is_listed ? day : listed_day_like(days)) + std::chrono::seconds(second);
-}
-
-/// The local times around one that was looked up, all of which occur once and have its offset.
-struct SteadyPeriod {
-  const TimeZone* zone = nullptr;
-  local_seconds begin{};
-  local_seconds end{};
-  std::int32_t offset = 0;
-};
 
 }  // namespace
 
 const TimeZone* find_time_zone(std::string_view name) noexcept {
+  thread_local const Zones::value_type* last = nullptr;  // A column mostly names one zone, in each of its rows.
   try {
-    return date::locate_zone(std::string(name));
+    if (last == nullptr || last->first != name) last = load_zone(name);
   } catch (const std::exception&) {
     return nullptr;
   }
+  return last != nullptr ? &last->second : nullptr;
 }
 
 LocalOffset offset_of_local_time(const TimeZone& zone, std::int64_t days, std::int64_t second) noexcept {
-  // Neighbouring values mostly lie in the same half of a year.
-  thread_local SteadyPeriod last;
-  const local_seconds time = time_to_look_up(zone, days, second);
-  if (last.zone == &zone && time >= last.begin && time < last.end) return {.seconds = last.offset};
-
-  const date::local_info info = zone.get_info(time);
-  if (info.result == date::local_info::nonexistent) return {LocalOffset::Occurrence::never};
-  if (info.result == date::local_info::ambiguous) return {LocalOffset::Occurrence::twice};
-  // No offset reaches a day, so neither does the span of local times that a change affects.
-  constexpr date::days margin{1};
-  last = {&zone, local_seconds(info.first.begin.time_since_epoch()) + margin,
-          local_seconds(info.first.end.time_since_epoch()) - margin,
-          static_cast<std::int32_t>(info.first.offset.count())};
-  return {.seconds = last.offset};
+  using Transition = ZoneHistory::Transition;
+  const std::int64_t time = day_to_look_up(zone, days) * seconds_per_day + second;
+  // A transition skips or repeats the local times between its instant by the old clock and by the new.
+  const auto first_affected = [](const Transition& change) {
+    return change.instant + std::min(change.before, change.after);
+  };
+  const auto next = std::ranges::upper_bound(zone.transitions, time, {}, first_affected);
+  if (next == zone.transitions.begin()) return {.seconds = zone.first_offset};
+  const auto [instant, before, after] = next[-1];
+  if (time < instant + after) return {LocalOffset::Occurrence::never, before};
+  return {time < instant + before ? LocalOffset::Occurrence::twice : LocalOffset::Occurrence::once, after};
 }
 
 }  // namespace inlay

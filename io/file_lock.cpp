@@ -9,8 +9,8 @@
 #include <chrono>
 #include <thread>
 
-#include "base/cgroup.h"
 #include "base/fail.h"
+#include "base/small_file.h"
 #include "io/failures.h"
 
 namespace inlay {
@@ -56,7 +56,7 @@ bool claim_for_this_host(Disk& disk, const Descriptor& file, const std::string& 
     }
     if (errno != EEXIST) fail_system(record_path, "create");
   }
-  const std::string record = read_kernel_file(record_path);
+  const std::string record = read_small_file(record_path);
   return record.empty() || is_this_host(disk.host(), record);
 }
 

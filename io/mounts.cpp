@@ -13,7 +13,7 @@
 #include <climits>
 #include <cstdio>
 
-#include "base/cgroup.h"
+#include "base/small_file.h"
 #include "io/paths.h"
 #include "io/posix.h"
 #include "io/staging_names.h"
@@ -32,7 +32,7 @@ constexpr std::uint32_t virtualbox_magic = 0x786f4256;
 bool is_mounted_with_local_locks(int file) {
   struct stat status{};
   if (::fstat(file, &status) != 0) return true;
-  const std::string mounts = read_kernel_file("/proc/self/mountinfo");
+  const std::string mounts = read_small_file("/proc/self/mountinfo");
   const std::size_t start = mounts.find(fmt::format(" {}:{} ", major(status.st_dev), minor(status.st_dev)));
   if (start == std::string::npos) return true;
   const std::string line = mounts.substr(start, mounts.find('\n', start) - start);
@@ -45,7 +45,7 @@ bool is_mounted_with_local_locks(int file) {
 Host Disk::host() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   ::gethostname(name.data(), HOST_NAME_MAX);
-  return {name.data(), read_kernel_file("/proc/sys/kernel/random/boot_id")};
+  return {name.data(), read_small_file("/proc/sys/kernel/random/boot_id")};
 }
 
 bool Disk::has_shared_locks(int file) {

@@ -8,7 +8,7 @@ add_custom_command(
 set_source_files_properties(${generated}/parquet_types.cpp PROPERTIES COMPILE_OPTIONS "-w;-O2")
 
 inlay_add_layer(parquet USES avro base columnar compression compute encoding io ipc metadata schema source
-                LIBRARIES date::date-tz PkgConfig::inlay_thrift GENERATED ${generated}/parquet_types.cpp)
+                LIBRARIES PkgConfig::inlay_thrift GENERATED ${generated}/parquet_types.cpp)
 target_include_directories(inlay_parquet SYSTEM PUBLIC ${generated})
 
 file(GLOB cold encryption/file_*.cpp

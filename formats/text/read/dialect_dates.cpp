@@ -222,7 +222,6 @@ ParseStatus parse_epoch(std::string_view text, TimeUnit unit, const DataType& ty
   out = static_cast<std::int64_t>(words[0]);
   if (out != load<Int128>(words.data())) return ParseStatus::out_of_range;
   if (is_timestamp) return ParseStatus::ok;
-  constexpr std::int64_t seconds_per_day = ticks_per_day(TimeUnit::seconds);
   return out % seconds_per_day != 0 ? ParseStatus::inexact : to_ticks({.days = out / seconds_per_day}, type, out);
 }
 
