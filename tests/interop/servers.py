@@ -78,13 +78,16 @@ def s3_error(status: int, code: str, message: str = "", **headers: str) -> Reply
 
 
 def one_in_five_fails(forward: Responder) -> Responder:
-    """In turn: a server error, throttling, no reply, a reply lost after the work was done, and half a reply."""
-    count = itertools.count()
+    """In turn: a server error, throttling, no reply, a reply lost after the work was done, and half a reply.
+
+    The gaps are uneven, or else an attempt that takes five requests would fail in the same place each time.
+    """
+    count, faults = itertools.count(), itertools.count()
 
     def respond(request: Request) -> Reply:
-        turn, rest = divmod(next(count), 5)
-        if rest != 2:
+        if next(count) % 20 not in (2, 6, 10, 14):
             return forward(request)
+        turn = next(faults)
         if turn % 5 < 3:
             return [s3_error(500, "InternalError"), s3_error(503, "SlowDown"), Reply(0, sent_share=0)][turn % 5]
         return replace(forward(request), sent_share=0 if turn % 5 == 3 else 0.5)

@@ -106,6 +106,8 @@ def test_code_stands_in_a_sample_or_a_test(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page != RECIPES])
 def test_commands_run(page, run_in_samples):
+    if page == "docs/sql.md":
+        require_connector("duckdb")
     run_commands((ROOT / page).read_text(), run_in_samples)
 
 
@@ -176,5 +178,6 @@ def test_the_c_example(run_in_samples):
 
 
 def test_the_python_example(run_in_samples):
+    require_connector("duckdb")
     assert "shape: (2, 3)" in run_in_samples(sys.executable, "data_frames.py")
     assert run_in_samples("inlay", "cat", "by_activity", "--format", "csv") == "id,active\n2,false\n1,true\n"

@@ -201,7 +201,11 @@ def test_a_chosen_file_of_certificates_replaces_the_systems(tmp_path):
 
 
 def test_the_certificates_are_parsed_once_for_all_connections(tmp_path):
+    def answer_and_hang_up(request):
+        reply = file_server(CSV)(request)
+        return replace(reply, headers=reply.headers | {"connection": "close"})
+
     with tls_server(tmp_path, "trusted", "IP:127.0.0.1") as server:
-        server.respond = lambda request: replace(file_server(CSV)(request), tells_length=False)  # This hangs up.
+        server.respond = answer_and_hang_up
         status, trace = files_touched(tmp_path, f"{server.url}/a.csv", tmp_path / "trusted")
         assert status == 0 and server.connections > 2 and trace.count('/trusted"') == 1

@@ -144,7 +144,7 @@ def test_odd_names_can_be_given():
         ("convert users.csv", "--output is required"),
         ("convert -o x.parquet", "INPUT is missing"),
         ("convert users.csv -o x.parquet --forse", "no option --forse"),
-        ("convert users.csv -o x.parquet -o y.parquet", "--output: At Most 1"),
+        ("convert users.csv -o x.parquet -o y.parquet", "1 required but received 2"),
         ("convert users.csv -o x.parquet --compression zip", "snappy, gzip, zstd"),
         ("convert users.csv -o x.parquet --row-group-rows 0", "a whole number from 1"),
         ("convert users.csv -o x --max-file-size 5x", "a size"),

@@ -72,6 +72,7 @@ def test_a_bound_on_the_top_rows_loses_none(large):
 
 
 def test_only_the_key_is_read_where_the_top_rows_are_not(tmp_path):
+    product.require_connector("duckdb")
     path = tmp_path / "t.parquet"
     table = pa.table({"other": np.arange(300_000), "key": np.arange(300_000)})
     pq.write_table(table, path, row_group_size=100_000, write_page_checksum=True, use_dictionary=False)
