@@ -42,9 +42,9 @@ const Zones::value_type* load_zone(std::string_view name) {
 std::int64_t day_to_look_up(const TimeZone& zone, std::int64_t days) noexcept {
   constexpr std::int64_t far_away = std::int64_t{1} << 32;
   constexpr std::int64_t one_year = 366;
-  const std::int64_t last_day =
-      zone.ends_in_rule ? zone.transitions.back().instant / seconds_per_day - one_year : far_away;
-  if (days <= last_day || !zone.ends_in_rule) return std::clamp(days, -far_away, far_away);
+  if (!zone.ends_in_rule) return std::clamp(days, -far_away, far_away);
+  const std::int64_t last_day = zone.transitions.back().instant / seconds_per_day - one_year;
+  if (days <= last_day) return std::max(days, -far_away);
   // The calendar, weekdays included, repeats every 400 years.
   return last_day - days_in_400_years + (days - last_day) % days_in_400_years;
 }

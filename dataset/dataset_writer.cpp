@@ -7,7 +7,6 @@
 #include "dataset/period_check.h"
 #include "dataset/sorting_sink.h"
 #include "io/locations.h"
-#include "io/paths.h"
 #include "metadata/schema_metadata.h"
 
 namespace inlay {

@@ -71,10 +71,11 @@ std::vector<bool> which_have_values(const PlannedFragment& file, std::span<const
   } catch (const Error& error) {
     // A damaged column counts as having values, so that the scan reports it in its turn.
     const bool is_damaged = error.kind() == ErrorKind::corrupt || error.kind() == ErrorKind::unsupported;
-    if (columns.size() == 1 && !is_damaged) throw;
+    if (columns.size() == 1 && is_damaged) return has_values;
+    if (columns.size() == 1) throw;
   }
   // What one column meets must not decide for the others, and alone it may need no value decoded.
-  for (std::size_t i = 0; columns.size() > 1 && i < columns.size(); ++i) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
     has_values[i] = which_have_values(file, columns.subspan(i, 1), context)[0];
   }
   return has_values;
@@ -139,11 +140,10 @@ EmptyColumns find_empty_columns(std::span<const FieldVersion> rows, std::span<co
   return empty;
 }
 
-/// Gives the null type to the fields whose paths are in `empty`. It erases each path that it finds, so that of two
-/// fields with one name only the first changes.
-std::vector<Field> with_null_types(std::span<const Field> given, ColumnPath parent, std::set<ColumnPath>& empty) {
+/// Gives the null type to the fields below `path` whose paths are in `empty`. It erases each path that it finds, so
+/// that of two fields with one name only the first changes.
+std::vector<Field> with_null_types(std::span<const Field> given, ColumnPath path, std::set<ColumnPath>& empty) {
   std::vector<Field> fields(given.begin(), given.end());
-  ColumnPath path = std::move(parent);
   path.emplace_back();
   for (Field& field : fields) {
     path.back() = field.name;

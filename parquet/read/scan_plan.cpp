@@ -84,7 +84,6 @@ class PlanBuilder {
     const std::vector<ChosenField> named = map_named_fields(file_, compute::possible_field_names(options_.filter));
     const Schema schema = filter_schema(named);
     const compute::BoundFilter filter(options_.filter, schema);
-    index_fields();
     for (const compute::Conjunct& conjunct : filter.conjuncts()) {
       Condition& condition = plan_.conditions.emplace_back(Condition{conjunct});
       for (const compute::ResolvedColumn& column : conjunct.columns()) {
@@ -185,8 +184,10 @@ class PlanBuilder {
       leaf.first_column = plan_.leaves.size() - 1;
     });
     mark_level_keepers(node);
+    const std::size_t position = plan_.fields.size();
     plan_.fields.push_back(std::move(node));
-    return plan_.fields.size() - 1;
+    if (!options_.filter.empty()) field_with_columns_.try_emplace({columns.begin(), columns.end()}, position);
+    return position;
   }
 
   void mark_level_keepers(const FieldNode& node) {
@@ -194,26 +195,18 @@ class PlanBuilder {
     for (const FieldNode& child : node.children) mark_level_keepers(child);
   }
 
-  void index_fields() {
-    for (std::size_t i = 0; i < plan_.fields.size(); ++i) {
-      std::vector<std::size_t> columns = columns_below(plan_.fields[i]);
-      for (std::size_t& column : columns) column = plan_.leaves[column].column;
-      field_with_columns_.emplace(std::move(columns), i);
-    }
-  }
-
   /// A column that is both tested and delivered is read once.
   std::size_t find_or_add_field(const ChosenField& field, const std::vector<std::size_t>& columns) {
-    const auto [found, is_new] = field_with_columns_.try_emplace(columns);
-    if (is_new) found->second = add_field(field, columns, StringLayout::view);
-    return found->second;
+    const auto found = field_with_columns_.find(columns);
+    return found != field_with_columns_.end() ? found->second : add_field(field, columns, StringLayout::view);
   }
 
   ScanPlan& plan_;
   const ReadOptions& options_;
   const ParquetFile& file_;
   std::map<std::size_t, DataType> int96_types_;
-  std::map<std::vector<std::size_t>, std::size_t> field_with_columns_;  ///< By positions among the file's columns.
+  /// For a filter: the fields so far, by their positions among the file's columns.
+  std::map<std::vector<std::size_t>, std::size_t> field_with_columns_;
 };
 
 }  // namespace
